@@ -1,0 +1,66 @@
+cmake_minimum_required(VERSION 3.25)
+project(sinkd VERSION 0.1.0 LANGUAGES CXX)
+
+option(SINKD_TESTS "Build the unit tests" ON)
+option(SINKD_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_DEBUG "-O0 -g1")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # With relative paths, every checkout shares one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+endif()
+find_program(MOLD mold)
+if(MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+
+# Designated initializers leave defaulted members out on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Werror -Wno-missing-field-initializers)
+if(SINKD_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+# Makes the library sinkd_NAME from the current folder's sources.
+function(sinkd_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(sinkd_${name} STATIC ${sources})
+  target_include_directories(sinkd_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(sinkd_${name} PUBLIC ${ARGN})
+endfunction()
+
+# Adds each folder that matches the pattern and has a CMakeLists.txt.
+function(sinkd_add_folders pattern)
+  file(GLOB lists CONFIGURE_DEPENDS ${pattern}/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+sinkd_add_folders(core/*)
+sinkd_add_folders(config)
+sinkd_add_folders(connectors/*)
+sinkd_add_folders(daemon)
+
+if(SINKD_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "config/value.hpp"
+#include "core/model/plan.hpp"
+
+namespace sinkd::config {
+
+/// The parts of a job that its connectors read. Each allows the keys of its own mapping,
+/// `connection` among them.
+struct JobEntry {
+  std::string name;
+  Value from;
+  Value into;
+  Value format;
+  Value envelope;
+};
+
+/// What one connection can do; the rest is left empty. The loader fills in each plan's
+/// `connection`.
+struct Endpoints {
+  std::function<SourcePlan(const JobEntry&)> source;
+  std::function<DestinationPlan(const JobEntry&)> destination;
+  Release release;
+};
+
+struct Connectors {
+  /// Reads an entry of `connections`, `type` and `id_prefix` included.
+  std::map<std::string, std::function<Endpoints(const Value& connection)>> by_type;
+  /// For a `from` or an `into` that names no connection: local files.
+  Endpoints without_connection;
+};
+
+}  // namespace sinkd::config

@@ -1,0 +1,1 @@
+sinkd_library(model Threads::Threads fmt::fmt)

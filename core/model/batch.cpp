@@ -1,0 +1,18 @@
+#include "core/model/batch.hpp"
+
+namespace sinkd {
+
+void Batch::clear() {
+  bytes.clear();
+  cells.clear();
+  rows.clear();
+  origins.clear();
+  tables.clear();
+  delta.clear();
+  reached = 0;
+  drained = false;
+  hydrated = false;
+  obstacle.reset();
+}
+
+}  // namespace sinkd

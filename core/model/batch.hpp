@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/model/error.hpp"
+#include "core/model/progress.hpp"
+#include "core/model/table.hpp"
+
+namespace sinkd {
+
+/// One value, as a range of Batch::bytes. Rows that share a value share the range, so an encoder
+/// can tell by comparing cells that it has rendered this value already.
+struct Cell {
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+
+  static constexpr Cell null() { return {.offset = no_offset, .size = 0}; }
+  /// The row says nothing about this column, and JSON leaves it out.
+  static constexpr Cell absent() { return {.offset = no_offset, .size = 1}; }
+  [[nodiscard]] constexpr bool has_value() const { return offset != no_offset; }
+  bool operator==(const Cell&) const = default;
+
+  static constexpr std::uint32_t no_offset = std::numeric_limits<std::uint32_t>::max();
+};
+
+enum class Op : std::uint8_t { read, insert, update, remove, truncate };
+
+/// Something that rows are read from in order, such as one log file.
+struct Origin {
+  std::string id;    ///< The same on every reading, and never that of another origin.
+  std::string name;  ///< What the operator calls it: the file's path.
+  std::string key;   ///< Keeps its rows together and in order where the table has no key.
+};
+
+/// One event. A log line is a row too.
+struct Row {
+  static constexpr std::uint32_t no_cells = std::numeric_limits<std::uint32_t>::max();
+
+  std::uint64_t position = 0;       ///< Within the origin: the line's offset.
+  std::uint32_t origin = 0;         ///< Index into Batch::origins.
+  std::uint32_t table = 0;          ///< Index into Batch::tables.
+  std::uint32_t before = no_cells;  ///< Index of the first of its old values in Batch::cells.
+  std::uint32_t after = no_cells;   ///< Likewise for its new values; one cell for each column.
+  Op op = Op::insert;
+  /// The body is a valid JSON object, with no space around it. JSON formats send that object, and
+  /// add to it the `value` columns that are not absent.
+  bool document = false;
+};
+
+/// Rows on their way, and the progress that they make. It may hold no rows and still move progress.
+struct Batch {
+  std::string bytes;
+  std::vector<Cell> cells;
+  std::vector<Row> rows;
+  std::vector<Origin> origins;
+  Tables tables;
+
+  /// Where the source resumes once these rows and all before them are committed.
+  Delta delta;
+  /// The latest Want::probe whose head lies at or before the end of this batch.
+  std::uint64_t reached = 0;
+  /// The source had nothing more to give just now.
+  bool drained = false;
+  /// All that existed when the job began lies in this batch or before it.
+  bool hydrated = false;
+  /// Part of the source cannot be read, such as one file of many. Set on every batch while it
+  /// lasts: the job delivers the rest, then stalls with this error.
+  std::optional<Error> obstacle;
+
+  /// Copies a value to the end of `bytes`.
+  Cell store(std::string_view value) {
+    const Cell cell{.offset = static_cast<std::uint32_t>(bytes.size()),
+                    .size = static_cast<std::uint32_t>(value.size())};
+    bytes.append(value);
+    return cell;
+  }
+  /// The cell must have a value.
+  [[nodiscard]] std::string_view text(Cell cell) const {
+    return {bytes.data() + cell.offset, cell.size};
+  }
+  [[nodiscard]] std::span<const Cell> after(const Row& row) const {
+    return {cells.data() + row.after, tables[row.table]->columns.size()};
+  }
+
+  /// Empties the batch, and keeps its memory for the next rows.
+  void clear();
+};
+
+}  // namespace sinkd

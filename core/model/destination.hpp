@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/model/batch.hpp"
+#include "core/model/call.hpp"
+#include "core/model/finding.hpp"
+
+namespace sinkd {
+
+/// A row that the destination can never take.
+struct Refusal {
+  std::size_t row = 0;  ///< Index into Batch::rows.
+  std::string reason;   ///< With the size and the limit. The supervisor adds the row's place.
+  std::vector<std::string> hints;
+};
+
+struct Written {
+  std::uint64_t messages = 0;
+  std::uint64_t bytes = 0;        ///< Keys, values and headers, before compression.
+  std::vector<Refusal> refusals;  ///< In order. These were left out, and the other rows staged.
+};
+
+/// One attempt at writing. It is made, called and destroyed on one thread, where it may block.
+/// It never backs off or sets a status. Any error means "outcome unknown": it is destroyed, and the
+/// next one's `open` tells what was committed. The destructor is prompt, and never commits.
+///
+/// `defined` is the committed sum of the deltas that `define` returned; empty after a reset.
+class Destination {
+ public:
+  virtual ~Destination() = default;
+
+  /// Tests each prerequisite, and changes nothing.
+  virtual Findings check(const Tables& tables, const Progress& defined, Call& call) = 0;
+
+  /// Reads the progress without fencing or creating anything. It waits for no open transaction, so
+  /// it may be a little behind. `check` or `open` may follow.
+  virtual Result<Progress> peek(Call& call) = 0;
+
+  /// Shuts out earlier writers, then reads all that they committed. A time-out is an error, never
+  /// "no progress". Succeeds even if the place for the data is gone.
+  virtual Result<Progress> open(Call& call) = 0;
+
+  /// Between commits, before a table's first rows: creates its place if `defined` knows of none,
+  /// else fails unless that very place is still there. Returns what there is new to remember.
+  virtual Result<Delta> define(const Table& table, const Progress& defined, Call& call) = 0;
+
+  /// Stages the rows, invisibly. The batch is reused as soon as this returns.
+  virtual Result<Written> write(const Batch& batch, Call& call) = 0;
+
+  /// Makes all that is staged, which may be nothing, and the delta durable together, or neither.
+  virtual Result<> commit(const Delta& delta, Call& call) = 0;
+
+  /// Between commits, every few seconds, busy or idle: fails unless the system answers and the
+  /// places for data and progress are still the same. Writes nothing while there is nothing to do.
+  virtual Result<> maintain(Call& call) = 0;
+};
+
+}  // namespace sinkd

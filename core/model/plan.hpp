@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/model/destination.hpp"
+#include "core/model/log.hpp"
+#include "core/model/memory_budget.hpp"
+#include "core/model/source.hpp"
+
+namespace sinkd {
+
+/// What a connector is told about the job that it serves.
+struct JobContext {
+  std::string name;
+  std::string node;
+  /// Names the job's progress and its writer: `id_prefix`, the name and, if the progress belongs to
+  /// one node, a dot and that node. It holds no slash.
+  std::string progress_key;
+  Duration commit_interval{};
+  MemoryBudget memory{0};
+  Log log = [](LogLevel, std::string_view) {};
+};
+
+/// Settings that cannot be edited once a job has progress, by their names in the configuration:
+/// `topic` is `orders`. They are stored with the progress, so they hold no secret.
+using FixedSettings = std::map<std::string, std::string>;
+
+/// A checked `from`.
+struct SourcePlan {
+  std::string system;
+  std::string connection;  ///< Its name, if it has one.
+  FixedSettings fixed;
+  bool per_node = false;  ///< Each node has its own data, and so its own progress.
+  Duration default_commit_interval{};
+  /// Cannot fail or block. `predecessor`, if any, is the closed source from before an edit to the
+  /// job; the new one takes over what that holds.
+  std::function<std::unique_ptr<Source>(const JobContext&, std::unique_ptr<Source> predecessor)>
+      make;
+};
+
+/// A checked `into`, with its format.
+struct DestinationPlan {
+  std::string system;
+  std::string connection;
+  std::string id_prefix;
+  FixedSettings fixed;
+  /// Commits come at least this often, where the system limits how long a write may stay staged.
+  Duration longest_commit_interval = Duration::max();
+  Findings notes;  ///< What `check` says even with nothing to reach.
+  /// Cannot fail or block.
+  std::function<std::unique_ptr<Destination>(const JobContext&)> make;
+};
+
+/// Removes what a job left behind in one connection's system. Idempotent.
+using Release = std::function<Result<>(const JobContext&, Call&)>;
+
+struct RetryPolicy {
+  Duration initial = std::chrono::seconds(1);
+  Duration max = std::chrono::seconds(30);
+};
+
+enum class OnBadRecord : std::uint8_t { stall, skip };
+
+/// One checked entry of `sinks`.
+struct JobPlan {
+  std::string name;
+  std::string cluster = "default";
+  SourcePlan source;
+  DestinationPlan destination;
+  Start start = Start::beginning;
+  Duration commit_interval{};  ///< With its default, and within the destination's limit.
+  Duration stall_after = std::chrono::seconds(30);
+  RetryPolicy retry;
+  OnBadRecord on_bad_record = OnBadRecord::stall;
+  /// Of all its expanded values and its connections'. Layout, order and comments do not count.
+  /// A reload leaves the job alone if this is the same.
+  std::size_t digest = 0;
+};
+
+}  // namespace sinkd
