@@ -36,6 +36,8 @@ struct Configuration {
   std::map<std::string, Release> releases;  ///< By connection.
   std::vector<JobPlan> sinks;
   std::vector<std::string> secrets;  ///< Texts that no message may show.
+  /// What `Variables::optional` did without, and so left unchecked. In the form of `Mistakes`.
+  std::vector<std::string> unchecked;
 };
 
 /// Each on one line, in the files' order, free of secrets: `FILE:LINE: KEY: cause; fix`.

@@ -25,7 +25,7 @@ class Value {
 
   /// Whether the file sets it.
   explicit operator bool() const;
-  /// Notes a mistake if the file does not set it.
+  /// Notes a mistake if the file does not set it, or gives it nothing or an empty list.
   [[nodiscard]] Value required() const;
 
   /// Expects a mapping, and notes each key that is not one of these, with the nearest that is.
@@ -68,11 +68,14 @@ class Value {
   /// The absolute path of the main file's folder.
   [[nodiscard]] std::filesystem::path folder() const;
   /// Its text is not known: it is a mistake already, or needs a variable that `check --offline`
-  /// does without. Then `refuse` says nothing.
+  /// does without. Then `refuse` says nothing. Ask after reading it.
   [[nodiscard]] bool unknown() const;
 
   /// Notes a mistake here. The file, the line and the key's path are added.
   void refuse(std::string_view cause, std::string_view fix = {}) const;
+
+  /// The loader's view of it.
+  [[nodiscard]] const Place& place() const { return *place_; }
 
  private:
   [[nodiscard]] std::size_t keyword_index(const std::vector<std::string_view>& words) const;

@@ -1,0 +1,151 @@
+#include "config/variables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <iterator>
+
+#include "config/files.hpp"
+#include "config/limits.hpp"
+#include "core/model/text.hpp"
+
+namespace sinkd::config {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+Expansion failed(Expansion::Problem problem) {
+  return {.problems = {std::move(problem)}};
+}
+
+/// Quotes nothing, since it may be a password that happens to hold `${`.
+Expansion malformed() {
+  return failed({.cause = "'${' does not start a valid variable",
+                 .fix = "write ${NAME}, ${NAME:-default} or ${file:PATH}, or $$ for a dollar"});
+}
+
+bool is_variable_name(std::string_view name) {
+  return !name.empty() && std::isdigit(static_cast<unsigned char>(name.front())) == 0 &&
+         std::ranges::all_of(name,
+                             [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+}
+
+/// Of text that starts with `${`.
+std::size_t closing_brace(std::string_view text) {
+  std::size_t open = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '{') {
+      ++open;
+    } else if (text[at] == '}' && --open == 0) {
+      return at;
+    }
+  }
+  return npos;
+}
+
+void append(Expansion& whole, Expansion part) {
+  whole.text += part.text;
+  std::ranges::move(part.inserted, std::back_inserter(whole.inserted));
+  std::ranges::move(part.problems, std::back_inserter(whole.problems));
+}
+
+std::expected<std::string, std::string> read_less_newline(const std::filesystem::path& path) {
+  auto text = read_small_file(path);
+  if (text && text->ends_with('\n')) {
+    text->resize(text->size() - (text->ends_with("\r\n") ? 2 : 1));
+  }
+  return text;
+}
+
+}  // namespace
+
+Expansion Expander::expand(std::string_view typed, std::size_t depth) {
+  Expansion result;
+  while (!typed.empty()) {
+    if (typed.starts_with("${")) {
+      const std::size_t end = closing_brace(typed);
+      if (end == npos || depth >= max_depth) {
+        return malformed();
+      }
+      append(result, resolve(typed.substr(2, end - 2), depth + 1));
+      typed.remove_prefix(end + 1);
+    } else {
+      result.text += typed.front();
+      typed.remove_prefix(typed.starts_with("$$") ? 2 : 1);
+    }
+  }
+  return result;
+}
+
+std::set<std::string> Expander::file_texts() const {
+  std::set<std::string> texts;
+  for (const auto& [path, text] : files_) {
+    if (text) {
+      texts.insert(*text);
+    }
+  }
+  return texts;
+}
+
+Expansion Expander::resolve(std::string_view inside, std::size_t depth) {
+  constexpr std::string_view file_prefix = "file:";
+  if (inside.starts_with(file_prefix)) {
+    return from_file(inside.substr(file_prefix.size()), depth);
+  }
+  const std::size_t split = inside.find(":-");
+  const std::string name(inside.substr(0, split));
+  if (!is_variable_name(name)) {
+    return malformed();
+  }
+  const std::optional<std::string> value = environment_variable(name);
+  if (split != npos && value.value_or("").empty()) {
+    return expand(inside.substr(split + 2), depth);
+  }
+  if (!value) {
+    return failed({.cause = fmt::format("the environment variable {} is not set", name),
+                   .fix = fmt::format("set it, or write ${{{}:-default}}", name),
+                   .absent = true});
+  }
+  return insert(*value);
+}
+
+Expansion Expander::from_file(std::string_view typed_path, std::size_t depth) {
+  if (typed_path.empty() || typed_path.contains('\0')) {
+    return malformed();
+  }
+  Expansion name = expand(typed_path, depth);
+  if (!name.problems.empty() || inserted_bytes_ > max_expanded_bytes) {
+    append(name, insert({}));
+    return name;
+  }
+  const std::filesystem::path path = folder_ / name.text;
+  if (!files_.contains(path)) {
+    files_.emplace(path, read_less_newline(path));
+  }
+  const auto& text = files_.at(path);
+  if (!text) {
+    return failed(
+        {.cause = fmt::format("${{file:{}}} cannot be read: {}", typed_path, text.error()),
+         .fix = name.text.starts_with('/') ? "" : "the path starts at " + folder_.string(),
+         .absent = true});
+  }
+  return insert(*text);
+}
+
+Expansion Expander::insert(const std::string& text) {
+  inserted_bytes_ += text.size();
+  if (inserted_bytes_ > max_expanded_bytes) {
+    return failed({.cause = "the variables together are too large, over the limit of " +
+                            size_text(max_expanded_bytes)});
+  }
+  return {.text = text, .inserted = {text}};
+}
+
+std::optional<std::string> environment_variable(const std::string& name) {
+  const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): never changed
+  return value == nullptr ? std::nullopt : std::optional<std::string>(value);
+}
+
+}  // namespace sinkd::config
