@@ -1,0 +1,159 @@
+"""One Apache Kafka node, which is its own controller."""
+
+import subprocess
+import uuid
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from testbed.certificates import Authority
+from testbed.process import CACHE, HOST, Server, reserve_port
+from testbed.relay import Relay
+
+# Broker settings by name. None leaves one at Kafka's default.
+Settings = Mapping[str, str | int | None]
+
+# ACLs bind every client that logs in. Those of the plain listener may do anything.
+AUTHORIZER: Settings = {
+    "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+    "super.users": "User:ANONYMOUS",
+}
+
+# Kafka's default of three replicas, with which one broker can never begin a transaction.
+STOCK_TRANSACTION_LOG: Settings = {
+    "transaction.state.log.replication.factor": None,
+    "transaction.state.log.min.isr": None,
+}
+
+_ONE_QUICK_NODE: Settings = {
+    "process.roles": "broker,controller",
+    "node.id": 1,
+    "controller.listener.names": "CONTROLLER",
+    "inter.broker.listener.name": "PLAIN",
+    "log.dirs": "data",
+    "offsets.topic.replication.factor": 1,
+    "offsets.topic.num.partitions": 1,
+    "transaction.state.log.replication.factor": 1,
+    "transaction.state.log.min.isr": 1,
+    "transaction.state.log.num.partitions": 1,
+    "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
+    "group.initial.rebalance.delay.ms": 0,
+    "log.cleaner.dedupe.buffer.size": 8 << 20,
+    # A killed broker cannot register again until its session has run out.
+    "broker.session.timeout.ms": 3000,
+    "broker.heartbeat.interval.ms": 250,
+    "controller.quorum.election.timeout.ms": 200,
+}
+
+QUICK_START_JVM = ("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+FULL_SPEED_JVM = ("-Xms1g", "-Xmx1g", "-XX:+UseParallelGC")
+
+_SECURITY = "org.apache.kafka.common.security"
+_SCRAM_MECHANISMS = ("SCRAM-SHA-256", "SCRAM-SHA-512")
+
+
+class KafkaBroker(Server):
+    """Clients reach it at `address`, or through faults at `relay.address`.
+
+    `listeners` adds one listener for each security protocol named, at `address_of(protocol)`.
+    SSL and SASL_SSL present a certificate from `authority`. SASL takes `users` (name to
+    password) by PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        settings: Settings | None = None,
+        listeners: Sequence[str] = (),
+        users: Mapping[str, str] | None = None,
+        port: int = 0,
+        jvm: Sequence[str] = QUICK_START_JVM,
+    ) -> None:
+        super().__init__(folder)
+        self._protocols = dict.fromkeys(("PLAIN", "RELAYED", "CONTROLLER"), "PLAINTEXT")
+        self._protocols |= {protocol: protocol for protocol in map(str.upper, listeners)}
+        self._ports = {
+            name: reserve_port(port if name == "PLAIN" else 0) for name in self._protocols
+        }
+        self._settings = settings or {}
+        self._users = users or {}
+        self._java = ["java", *jvm, "-XX:-UsePerfData", "-cp", f"{CACHE}/kafka/*"]
+        self.address = self.address_of("PLAIN")
+        self.relay = Relay(self._ports["RELAYED"])
+        self.relay.restore()
+
+    def address_of(self, listener: str) -> str:
+        return f"{HOST}:{self._ports[listener.upper()]}"
+
+    @cached_property
+    def authority(self) -> Authority:
+        return Authority(self.folder / "tls")
+
+    def _prepare(self) -> list[str]:
+        settings = {
+            **_ONE_QUICK_NODE,
+            **self._listener_settings(),
+            **self._tls_settings(),
+            **self._sasl_settings(),
+            **self._settings,
+        }
+        (self.folder / "server.properties").write_text(
+            "".join(f"{name}={value}\n" for name, value in settings.items() if value is not None)
+        )
+        if not (self.folder / "data/meta.properties").exists():
+            self._format()
+        timestamps = [
+            "-Dorg.slf4j.simpleLogger.showDateTime=true",
+            "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
+        ]
+        return [*self._java, *timestamps, "kafka.Kafka", "server.properties"]
+
+    def _is_ready(self, output: str) -> bool:
+        return "Kafka Server started" in output
+
+    def _format(self) -> None:
+        command = [*self._java, "kafka.tools.StorageTool", "format", "--config=server.properties"]
+        command.append(f"--cluster-id={uuid.uuid4().hex[:21]}A")  # 16 bytes in base64
+        command += [
+            f'--add-scram={mechanism}=[name="{name}",password="{password}"]'
+            for name, password in self._users.items()
+            for mechanism in _SCRAM_MECHANISMS
+        ]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise RuntimeError(f"Kafka cannot format {self.folder}:\n{done.stdout}{done.stderr}")
+
+    def _listener_settings(self) -> Settings:
+        bound = {name: self.address_of(name) for name in self._ports}
+        advertised = bound | {"RELAYED": self.relay.address}
+        return {
+            "listeners": ",".join(f"{name}://{at}" for name, at in bound.items()),
+            "advertised.listeners": ",".join(f"{name}://{at}" for name, at in advertised.items()),
+            "listener.security.protocol.map": ",".join(map(":".join, self._protocols.items())),
+            "controller.quorum.voters": f"1@{bound['CONTROLLER']}",
+        }
+
+    def _tls_settings(self) -> Settings:
+        if not any(name.endswith("SSL") for name in self._protocols):
+            return {}
+        identity = self.authority.issue("broker")
+        keystore = self.folder / "keystore.pem"
+        keystore.write_text(identity.key.read_text() + identity.certificate.read_text())
+        return {
+            "ssl.keystore.type": "PEM",
+            "ssl.keystore.location": str(keystore),
+            "ssl.truststore.type": "PEM",
+            "ssl.truststore.location": str(self.authority.certificate),
+        }
+
+    def _sasl_settings(self) -> Settings:
+        passwords = " ".join(f'user_{name}="{word}"' for name, word in self._users.items())
+        logins = dict.fromkeys(_SCRAM_MECHANISMS, f"{_SECURITY}.scram.ScramLoginModule required;")
+        logins["PLAIN"] = f"{_SECURITY}.plain.PlainLoginModule required {passwords};"
+        return {"sasl.enabled.mechanisms": ",".join(logins)} | {
+            f"listener.name.{listener}.{mechanism}.sasl.jaas.config".lower(): login
+            for listener in self._protocols
+            if listener.startswith("SASL")
+            for mechanism, login in logins.items()
+        }
