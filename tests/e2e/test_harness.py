@@ -1,0 +1,88 @@
+"""The other tests prove nothing unless the harness sees what it claims to see."""
+
+import gzip
+import threading
+
+import pytest
+from confluent_kafka import KafkaException
+
+from harness import LogFile, assert_exactly_once, eventually, unique_name
+from testbed import ApiKey
+
+
+@pytest.fixture
+def topic(kafka):
+    name = unique_name()
+    kafka.create_topic(name)
+    return name
+
+
+def begin(kafka, topic, value, **settings):
+    producer = kafka.producer({"transactional.id": unique_name(), **settings})
+    producer.init_transactions(60)
+    producer.begin_transaction()
+    producer.produce(topic, value)
+    producer.flush()
+    return producer
+
+
+@pytest.mark.parametrize(
+    ("received", "complaint"),
+    [
+        ("ac", "1 lost: 'b'"),
+        ("abbc", "1 repeated: 'b'"),
+        ("abcx", "1 never written: 'x'"),
+        ("acb", "first difference, at 1"),
+    ],
+)
+def test_the_comparison_names_what_went_wrong(received, complaint):
+    with pytest.raises(AssertionError, match=complaint):
+        assert_exactly_once(list(received), list("abc"))
+
+
+def test_the_reader_waits_for_an_open_transaction_and_skips_an_aborted_one(kafka, topic):
+    begin(kafka, topic, "aborted").abort_transaction(60)
+    producer = begin(kafka, topic, "late")
+    assert kafka.read(topic, settled=False) == []
+
+    commit = threading.Timer(0.5, producer.commit_transaction, [60])
+    commit.start()
+    assert [record.text for record in kafka.read(topic)] == ["late"]
+    commit.join()
+
+
+def test_a_commit_whose_reply_the_relay_loses_still_takes_effect(kafka, topic, relay):
+    producer = begin(kafka, topic, "committed", **{"bootstrap.servers": relay.address})
+    lost = relay.lose_reply(ApiKey.END_TXN, then=relay.refuse)
+
+    with pytest.raises(KafkaException):
+        producer.commit_transaction(1)
+
+    assert lost.wait(60)
+    assert [record.text for record in kafka.read(topic)] == ["committed"]
+
+
+def test_a_silent_relay_delivers_nothing_until_it_is_restored(kafka, topic, relay):
+    producer = begin(kafka, topic, "held", **{"bootstrap.servers": relay.address})
+    relay.silence()
+    with pytest.raises(KafkaException):
+        producer.commit_transaction(0.5)
+    assert kafka.read(topic, settled=False) == []
+
+    relay.restore()
+    assert [record.text for record in kafka.read(topic)] == ["held"]
+
+
+@pytest.mark.parametrize("directives", [["create"], ["copytruncate"], ["create", "compress"]])
+def test_rotation_leaves_every_written_line_on_disk(folder, directives):
+    log = LogFile(folder / "logs/app.log")
+    with log.writing(5000), log.rotating(*directives, every=0.05):
+        eventually(lambda: log.rotations >= 3 and log.lines)
+    log.close()
+
+    oldest_first = sorted(log.path.parent.iterdir(), reverse=True)
+    contents = [
+        gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        for path in oldest_first
+    ]
+    assert_exactly_once(b"".join(contents).decode().splitlines(), log.lines)
