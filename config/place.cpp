@@ -89,7 +89,8 @@ void Value::Place::note_unknown_name(std::string_view kind,
                                      const std::vector<std::string_view>& names) const {
   // Comparing thousands of wrong names with thousands of right ones would take minutes.
   constexpr std::size_t max_comparisons = 100'000;
-  const bool affordable = reading->report.size() * names.size() < max_comparisons;
+  const bool affordable = reading->names_compared < max_comparisons;
+  reading->names_compared += names.size();
   note(fmt::format("unknown {} '{}'", kind, excerpt(node->text)),
        affordable ? suggest(expansion().text, names) : "");
 }

@@ -33,6 +33,9 @@ struct Reading {
   std::map<NodePtr, Expansion> expansions;
   std::set<std::string> secrets;
   std::set<std::string> settled;  ///< The paths about which there is no more to say.
+  /// The valid key nearest to each unknown one, which aliases may bring up many times.
+  std::map<Location, std::optional<std::string>> meant_keys;
+  std::size_t names_compared = 0;
 };
 
 struct Value::Place {

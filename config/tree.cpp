@@ -51,7 +51,12 @@ class Section {
   void add(const Child& more, Report& report) {
     const std::string path = key_path({}, more.key);
     if (!holds_entries(merged_) || !holds_entries(*more.node)) {
-      report.add_repeat(path, first_.where, more.where);
+      const Child& odd = holds_entries(*more.node) ? first_ : more;
+      if (merged_.kind == mapping || more.node->kind == mapping || odd.node->kind == list) {
+        report.add(odd.where, path, "expected a mapping, since another file gives this key too");
+      } else {
+        report.add_repeat(path, first_.where, more.where);
+      }
       merged_.damaged = true;
       return;
     }

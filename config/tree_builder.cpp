@@ -188,10 +188,11 @@ bool TreeBuilder::expects_key() const {
 
 bool TreeBuilder::lacks_colon(const Built& key) const {
   const std::string_view text = text_from(key.mark);
-  if (!text.starts_with(key.node->text)) {
+  const std::size_t quotes = text.starts_with('"') || text.starts_with('\'') ? 1 : 0;
+  if (!text.substr(quotes).starts_with(key.node->text)) {
     return false;
   }
-  const std::size_t next = text.find_first_not_of(" \t", key.node->text.size());
+  const std::size_t next = text.find_first_not_of(" \t", key.node->text.size() + (2 * quotes));
   return next == std::string_view::npos || text[next] != ':';
 }
 

@@ -56,10 +56,14 @@ void Value::allow_keys(std::initializer_list<std::string_view> keys) const {
     if (reading.report.full() || std::ranges::find(keys, entry.key) != keys.end()) {
       continue;
     }
-    reading.report.add(entry.where, key_path(place_->path, entry.key), "unknown key",
-                       suggest(entry.key, keys));
+    const auto [known, fresh] = reading.meant_keys.try_emplace(entry.where);
+    std::optional<std::string>& meant = known->second;
+    if (fresh) {
+      meant = nearest_name(entry.key, keys);
+      reading.report.add(entry.where, key_path(place_->path, entry.key), "unknown key",
+                         suggest(entry.key, keys));
+    }
     // The key that was meant is not reported as missing too.
-    const std::optional<std::string> meant = nearest_name(entry.key, keys);
     if (meant && place_->node->find(*meant) == nullptr) {
       reading.settled.insert(key_path(place_->path, *meant));
     }

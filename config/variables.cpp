@@ -15,6 +15,7 @@ namespace sinkd::config {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
+constexpr std::size_t most_problems = 16;  // Of one value.
 
 Expansion failed(Expansion::Problem problem) {
   return {.problems = {std::move(problem)}};
@@ -24,6 +25,11 @@ Expansion failed(Expansion::Problem problem) {
 Expansion malformed() {
   return failed({.cause = "'${' does not start a valid variable",
                  .fix = "write ${NAME}, ${NAME:-default} or ${file:PATH}, or $$ for a dollar"});
+}
+
+Expansion too_large() {
+  return failed({.cause = "the variables together are too large, over the limit of " +
+                          size_text(max_expanded_bytes)});
 }
 
 bool is_variable_name(std::string_view name) {
@@ -48,7 +54,9 @@ std::size_t closing_brace(std::string_view text) {
 void append(Expansion& whole, Expansion part) {
   whole.text += part.text;
   std::ranges::move(part.inserted, std::back_inserter(whole.inserted));
-  std::ranges::move(part.problems, std::back_inserter(whole.problems));
+  if (whole.problems.size() < most_problems) {
+    std::ranges::move(part.problems, std::back_inserter(whole.problems));
+  }
 }
 
 std::expected<std::string, std::string> read_less_newline(const std::filesystem::path& path) {
@@ -116,9 +124,11 @@ Expansion Expander::from_file(std::string_view typed_path, std::size_t depth) {
     return malformed();
   }
   Expansion name = expand(typed_path, depth);
-  if (!name.problems.empty() || inserted_bytes_ > max_expanded_bytes) {
-    append(name, insert({}));
+  if (!name.problems.empty()) {
     return name;
+  }
+  if (inserted_bytes_ > max_expanded_bytes) {
+    return too_large();
   }
   const std::filesystem::path path = folder_ / name.text;
   if (!files_.contains(path)) {
@@ -137,8 +147,7 @@ Expansion Expander::from_file(std::string_view typed_path, std::size_t depth) {
 Expansion Expander::insert(const std::string& text) {
   inserted_bytes_ += text.size();
   if (inserted_bytes_ > max_expanded_bytes) {
-    return failed({.cause = "the variables together are too large, over the limit of " +
-                            size_text(max_expanded_bytes)});
+    return too_large();
   }
   return {.text = text, .inserted = {text}};
 }
