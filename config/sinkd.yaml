@@ -1,0 +1,33 @@
+# sinkd's configuration. As it stands it is valid and runs no sinks.
+#
+# After an edit, `sinkd check` tests it and `sinkd reload` applies it.
+# Files named sinkd.d/*.yaml beside this one are merged in.
+
+# Where the history and the control socket live.
+# The default is $STATE_DIRECTORY, which systemd sets, or else ./state beside this file.
+#state_dir: /var/lib/sinkd
+
+# This host's name in Kafka keys and in the stored progress. Keep it stable.
+# The default is the host name at the first start.
+#node: web-1
+
+log:
+  level: info   # debug, info, warning or error
+  format: text  # or json
+
+history:
+  keep: 90d
+
+# To ship a log, uncomment these lines and fill them in.
+#connections:
+#  kafka:
+#    type: kafka
+#    brokers: ["127.0.0.1:9092"]
+#
+#sinks:
+#  app_logs:
+#    from:
+#      files: ["/var/log/app/*.log"]
+#    into:
+#      connection: kafka
+#      topic: app_logs
