@@ -14,7 +14,11 @@ T = TypeVar("T")
 
 
 def eventually(
-    probe: Callable[[], T | None], what: str = "the condition", *, timeout: float = PATIENCE_S
+    probe: Callable[[], T | None],
+    what: str = "the condition",
+    *,
+    timeout: float = PATIENCE_S,
+    interval: float = 0.05,
 ) -> T:
     """Returns the first true value of `probe`. An AssertionError from it means "not yet"."""
     deadline = time.monotonic() + timeout
@@ -27,7 +31,7 @@ def eventually(
             last = str(error)
         if time.monotonic() > deadline:
             raise AssertionError(f"waited {timeout:g} s for {what}; last seen: {last}")
-        time.sleep(0.05)
+        time.sleep(interval)
 
 
 def _sample(lines: Sequence[object]) -> str:
