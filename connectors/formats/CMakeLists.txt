@@ -1,0 +1,1 @@
+sinkd_library(formats sinkd_model)
