@@ -25,8 +25,8 @@ class Encoding : public testing::Test {
   void add_line(std::string_view line) {
     add({Cell::absent(), batch.store(line), Cell::absent(), Cell::absent()});
   }
-  void add_document(std::string_view json, Cell field) {
-    add({batch.store("7"), batch.store(json), Cell::absent(), field}, true);
+  void add_document(std::string_view object, Cell field) {
+    add({batch.store("7"), batch.store(object), Cell::absent(), field}, true);
   }
 
   std::vector<std::string> encode(Encoder& encoder, std::size_t enough_bytes = no_limit) {

@@ -1,0 +1,317 @@
+#include "connectors/kafka/admin.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <span>
+
+#include "connectors/kafka/errors.hpp"
+#include "core/model/text.hpp"
+
+namespace sinkd::kafka {
+namespace {
+
+using OptionsHandle = Handle<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy>;
+using QueueHandle = Handle<rd_kafka_queue_t, rd_kafka_queue_destroy>;
+
+/// Calls one of librdkafka's functions that return an array, and put its size in `*count`.
+template <typename Getter, typename Owner>
+auto array_of(Getter getter, const Owner* owner) {
+  std::size_t count = 0;
+  auto* const first = getter(owner, &count);
+  return std::span(first, first == nullptr ? 0 : count);
+}
+
+std::string text_of(const char* text) {
+  return text == nullptr ? "" : text;
+}
+
+struct Question {
+  std::string doing;
+  rd_kafka_admin_op_t op;
+  bool any_broker = false;  ///< Otherwise librdkafka finds the one that must answer.
+  std::function<void(rd_kafka_AdminOptions_t*, rd_kafka_queue_t*, int tries)> send;
+  /// On what was asked about, where that is apart from the request as a whole.
+  std::function<Verdict(rd_kafka_event_t*)> verdict = [](rd_kafka_event_t*) { return Verdict{}; };
+};
+
+struct Answer {
+  Verdict verdict;
+  EventHandle event;
+};
+
+bool passes(Code code) {
+  switch (code) {
+    case RD_KAFKA_RESP_ERR__BAD_MSG:
+    case RD_KAFKA_RESP_ERR__INVALID_ARG:
+    case RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE:
+      return false;
+    case RD_KAFKA_RESP_ERR_KAFKA_STORAGE_ERROR:
+    case RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE:
+    case RD_KAFKA_RESP_ERR_NOT_CONTROLLER:
+    case RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION:
+    case RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE:
+    case RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT:
+    case RD_KAFKA_RESP_ERR_THROTTLING_QUOTA_EXCEEDED:
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:  // This broker has yet to hear of a new topic.
+      return true;
+    default:
+      return code < RD_KAFKA_RESP_ERR__END;  // The client's own: no connection, or no answer.
+  }
+}
+
+OptionsHandle options_for(const Client& client, const Question& question, int tries) {
+  OptionsHandle options{rd_kafka_AdminOptions_new(client.handle(), question.op)};
+  // Soon enough to get past one silent broker, then ever longer for a slow link.
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), 2000 << std::min(tries / 2, 4), nullptr,
+                                            0);
+  const auto broker = client.link().connected_broker();
+  if (question.any_broker && broker && tries % 2 == 0) {
+    rd_kafka_AdminOptions_set_broker(options.get(), *broker, nullptr, 0);
+  }
+  return options;
+}
+
+Verdict verdict_on(rd_kafka_event_t* event, const Question& question) {
+  const Code code = rd_kafka_event_error(event);
+  return code == RD_KAFKA_RESP_ERR_NO_ERROR
+             ? question.verdict(event)
+             : Verdict{.code = code, .text = rd_kafka_event_error_string(event)};
+}
+
+Result<Answer> ask(const Client& client, const Question& question, Call& call) {
+  const Wait wait(client, call, question.doing);
+  const QueueHandle queue{rd_kafka_queue_new(client.handle())};
+  std::optional<Link::Trouble> last_refusal;
+  bool asked = false;
+  for (int tries = 0;;) {
+    if (!std::exchange(asked, true)) {
+      question.send(options_for(client, question, tries).get(), queue.get(), tries);
+    }
+    if (EventHandle event{rd_kafka_queue_poll(queue.get(), wait.step_ms())}) {
+      Verdict verdict = verdict_on(event.get(), question);
+      verdict.text =
+          printable(verdict.text.empty() ? rd_kafka_err2str(verdict.code) : verdict.text);
+      if (!passes(verdict.code)) {
+        return Answer{.verdict = std::move(verdict), .event = std::move(event)};
+      }
+      last_refusal = {.cause = verdict.text};
+      rd_kafka_poll(client.handle(), wait.step_ms());
+      asked = false;
+      ++tries;
+    }
+    if (auto error = wait.over(last_refusal)) {
+      return fail(*error);
+    }
+  }
+}
+
+Error refused(const Question& question, const Verdict& verdict) {
+  return passing_error(fmt::format("cannot {}: {}", question.doing, verdict.text));
+}
+
+/// Like `ask`, where any refusal is an error.
+Result<EventHandle> demand(const Client& client, const Question& question, Call& call) {
+  auto answer = ask(client, question, call);
+  if (!answer) {
+    return fail(answer.error());
+  }
+  if (answer->verdict.code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    return fail(refused(question, answer->verdict));
+  }
+  return std::move(answer->event);
+}
+
+auto topics_in(rd_kafka_event_t* event) {
+  return array_of(rd_kafka_DescribeTopics_result_topics, event);
+}
+
+/// Nothing if the broker could not tell.
+std::optional<Presence> presence_of(const rd_kafka_TopicDescription_t* topic) {
+  switch (rd_kafka_error_code(rd_kafka_TopicDescription_error(topic))) {
+    case RD_KAFKA_RESP_ERR_NO_ERROR:
+      return Presence::present;
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
+      return Presence::missing;
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+      return Presence::hidden;
+    default:
+      return std::nullopt;
+  }
+}
+
+TopicState state_of(const rd_kafka_TopicDescription_t* topic) {
+  TopicState state{
+      .name = rd_kafka_TopicDescription_name(topic),
+      .presence = presence_of(topic).value(),
+      .id = text_of(rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(topic)))};
+  for (const auto* partition : array_of(rd_kafka_TopicDescription_partitions, topic)) {
+    ++state.partitions;
+    state.leaderless |= rd_kafka_TopicPartitionInfo_leader(partition) == nullptr;
+    state.fewest_in_sync =
+        std::min(state.fewest_in_sync, array_of(rd_kafka_TopicPartitionInfo_isr, partition).size());
+  }
+  for (const auto operation : array_of(rd_kafka_TopicDescription_authorized_operations, topic)) {
+    state.allowed.insert(rd_kafka_AclOperation_name(operation));
+  }
+  return state;
+}
+
+}  // namespace
+
+Result<ClusterState> describe_cluster(const Client& client, Call& call) {
+  const Question question{.doing = "reach the cluster",
+                          .op = RD_KAFKA_ADMIN_OP_DESCRIBECLUSTER,
+                          .any_broker = true,
+                          .send = [&](auto* options, auto* queue, int) {
+                            rd_kafka_DescribeCluster(client.handle(), options, queue);
+                          }};
+  const auto event = demand(client, question, call);
+  if (!event) {
+    return fail(event.error());
+  }
+  ClusterState cluster{.id = text_of(rd_kafka_DescribeCluster_result_cluster_id(event->get()))};
+  for (const auto* node : array_of(rd_kafka_DescribeCluster_result_nodes, event->get())) {
+    cluster.brokers.push_back(rd_kafka_Node_id(node));
+  }
+  return cluster;
+}
+
+Result<std::vector<TopicState>> describe_topics(const Client& client,
+                                                const std::vector<std::string>& names, Call& call) {
+  std::vector<const char*> pointers(names.size());
+  std::ranges::transform(names, pointers.begin(), &std::string::c_str);
+  const Handle<rd_kafka_TopicCollection_t, rd_kafka_TopicCollection_destroy> topics{
+      rd_kafka_TopicCollection_of_topic_names(pointers.data(), pointers.size())};
+  const auto send = [&](auto* options, auto* queue, int) {
+    const ErrorHandle none{rd_kafka_AdminOptions_set_include_authorized_operations(options, 1)};
+    rd_kafka_DescribeTopics(client.handle(), topics.get(), options, queue);
+  };
+  const auto verdict = [](rd_kafka_event_t* event) {
+    for (const auto* topic : topics_in(event)) {
+      if (!presence_of(topic)) {
+        return Verdict{.code = rd_kafka_error_code(rd_kafka_TopicDescription_error(topic))};
+      }
+    }
+    return Verdict{};
+  };
+  const auto event = demand(client,
+                            {.doing = fmt::format("look up topic '{}'", names.back()),
+                             .op = RD_KAFKA_ADMIN_OP_DESCRIBETOPICS,
+                             .any_broker = true,
+                             .send = send,
+                             .verdict = verdict},
+                            call);
+  if (!event) {
+    return fail(event.error());
+  }
+  std::vector<TopicState> states;
+  std::ranges::transform(topics_in(event->get()), std::back_inserter(states), state_of);
+  return states;
+}
+
+Result<std::optional<Config>> describe_config(const Client& client, rd_kafka_ResourceType_t type,
+                                              const std::string& name, Call& call) {
+  const Handle<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> resource{
+      rd_kafka_ConfigResource_new(type, name.c_str())};
+  const auto resource_in = [](rd_kafka_event_t* event) {
+    return array_of(rd_kafka_DescribeConfigs_result_resources, event).front();
+  };
+  const Question question{
+      .doing = fmt::format("read the settings of '{}'", name),
+      .op = RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS,
+      .any_broker = type == RD_KAFKA_RESOURCE_TOPIC,
+      .send =
+          [&](auto* options, auto* queue, int) {
+            std::array resources{resource.get()};
+            rd_kafka_DescribeConfigs(client.handle(), resources.data(), 1, options, queue);
+          },
+      .verdict =
+          [&](rd_kafka_event_t* event) {
+            return Verdict{.code = rd_kafka_ConfigResource_error(resource_in(event))};
+          }};
+  const auto answer = ask(client, question, call);
+  if (!answer) {
+    return fail(answer.error());
+  }
+  const Code code = answer->verdict.code;
+  if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
+      code == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED) {
+    return std::nullopt;
+  }
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    return fail(refused(question, answer->verdict));
+  }
+  Config config;
+  for (const auto* entry :
+       array_of(rd_kafka_ConfigResource_configs, resource_in(answer->event.get()))) {
+    config[rd_kafka_ConfigEntry_name(entry)] = text_of(rd_kafka_ConfigEntry_value(entry));
+  }
+  return config;
+}
+
+Result<Verdict> request_topic(const Client& client, const TopicLayout& layout, Creation creation,
+                              Call& call) {
+  std::array<char, 256> why{};
+  const Handle<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> topic{rd_kafka_NewTopic_new(
+      layout.name.c_str(), layout.partitions, layout.replication_factor, why.data(), why.size())};
+  if (!topic) {
+    return Verdict{.code = RD_KAFKA_RESP_ERR__INVALID_ARG, .text = why.data()};
+  }
+  for (const auto& [name, value] : layout.config) {
+    rd_kafka_NewTopic_set_config(topic.get(), name.c_str(), value.c_str());
+  }
+  const auto send = [&](auto* options, auto* queue, int) {
+    rd_kafka_AdminOptions_set_validate_only(options, creation == Creation::dry_run, nullptr, 0);
+    std::array topics{topic.get()};
+    rd_kafka_CreateTopics(client.handle(), topics.data(), 1, options, queue);
+  };
+  const auto verdict = [](rd_kafka_event_t* event) {
+    const auto* result = array_of(rd_kafka_CreateTopics_result_topics, event).front();
+    return Verdict{.code = rd_kafka_topic_result_error(result),
+                   .text = text_of(rd_kafka_topic_result_error_string(result))};
+  };
+  const auto answer = ask(client,
+                          {.doing = fmt::format("create topic '{}'", layout.name),
+                           .op = RD_KAFKA_ADMIN_OP_CREATETOPICS,
+                           .send = send,
+                           .verdict = verdict},
+                          call);
+  if (!answer) {
+    return fail(answer.error());
+  }
+  return answer->verdict;
+}
+
+Result<std::int64_t> end_offset(const Client& client, const std::string& topic,
+                                rd_kafka_IsolationLevel_t isolation, Call& call) {
+  const PartitionsHandle partitions{rd_kafka_topic_partition_list_new(1)};
+  rd_kafka_topic_partition_list_add(partitions.get(), topic.c_str(), 0)->offset =
+      RD_KAFKA_OFFSET_SPEC_LATEST;
+  const auto send = [&](auto* options, auto* queue, int tries) {
+    if (tries > 0) {
+      std::ignore = describe_topics(client, {topic}, call);  // So librdkafka learns a new leader.
+    }
+    const ErrorHandle none{rd_kafka_AdminOptions_set_isolation_level(options, isolation)};
+    rd_kafka_ListOffsets(client.handle(), partitions.get(), options, queue);
+  };
+  const auto partition_in = [](rd_kafka_event_t* event) {
+    return rd_kafka_ListOffsetsResultInfo_topic_partition(
+        array_of(rd_kafka_ListOffsets_result_infos, event).front());
+  };
+  const auto event = demand(
+      client,
+      {.doing = fmt::format("find the end of topic '{}'", topic),
+       .op = RD_KAFKA_ADMIN_OP_LISTOFFSETS,
+       .send = send,
+       .verdict = [&](rd_kafka_event_t* reply) { return Verdict{partition_in(reply)->err}; }},
+      call);
+  if (!event) {
+    return fail(event.error());
+  }
+  return partition_in(event->get())->offset;
+}
+
+}  // namespace sinkd::kafka

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "connectors/kafka/client.hpp"
+
+// Questions to the brokers. Each is asked again while the answer is one that passes, such as
+// "not the leader", until the call is over.
+namespace sinkd::kafka {
+
+struct ClusterState {
+  std::string id;
+  std::vector<std::int32_t> brokers;
+};
+
+enum class Presence : std::uint8_t {
+  present,
+  missing,
+  hidden,  ///< We may not even know whether it exists.
+};
+
+struct TopicState {
+  std::string name;
+  Presence presence = Presence::missing;
+  std::string id;  ///< A topic made again under the same name has another.
+  int partitions = 0;
+  bool leaderless = false;  ///< Some partition has no leader.
+  std::size_t fewest_in_sync = std::numeric_limits<std::size_t>::max();
+  /// Our user's operations, in capitals. Empty if the broker does not say.
+  std::set<std::string> allowed;
+};
+
+/// The broker's verdict on one request.
+struct Verdict {
+  Code code = RD_KAFKA_RESP_ERR_NO_ERROR;
+  std::string text;
+};
+
+enum class Creation : std::uint8_t { real, dry_run };
+
+Result<ClusterState> describe_cluster(const Client& client, Call& call);
+
+/// In the order of `names`.
+Result<std::vector<TopicState>> describe_topics(const Client& client,
+                                                const std::vector<std::string>& names, Call& call);
+
+/// The settings of a topic, or of the broker with that id. Nothing if we may not see them.
+Result<std::optional<Config>> describe_config(const Client& client, rd_kafka_ResourceType_t type,
+                                              const std::string& name, Call& call);
+
+Result<Verdict> request_topic(const Client& client, const TopicLayout& layout, Creation creation,
+                              Call& call);
+
+/// Of partition 0. With `read_committed`, that is where its oldest open transaction starts.
+Result<std::int64_t> end_offset(const Client& client, const std::string& topic,
+                                rd_kafka_IsolationLevel_t isolation, Call& call);
+
+}  // namespace sinkd::kafka

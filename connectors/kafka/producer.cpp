@@ -1,0 +1,332 @@
+#include "connectors/kafka/producer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "connectors/kafka/errors.hpp"
+#include "connectors/kafka/properties.hpp"
+#include "connectors/kafka/transaction_errors.hpp"
+
+namespace sinkd::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// librdkafka resumes a transaction call that timed out. Each step is long enough that a busy
+/// machine seldom has to, and short enough for a prompt stop.
+constexpr Duration transaction_step = 250ms;
+
+/// What a queued record takes, with librdkafka's own bookkeeping.
+std::size_t memory_of(const rd_kafka_message_t& message) {
+  return message.len + message.key_len + 192;
+}
+
+std::size_t memory_of(std::span<const rd_kafka_message_t> messages) {
+  std::size_t bytes = 0;
+  for (const rd_kafka_message_t& message : messages) {
+    bytes += memory_of(message);
+  }
+  return bytes;
+}
+
+Client::Options options_for(const Connection& connection, const JobContext& job,
+                            const Producer::Shape& shape, Duration timeout) {
+  Client::Options options{
+      .defaults = {{"batch.size", "524288"},
+                   {"compression.codec", "lz4"},
+                   {"message.max.bytes", std::to_string(std::clamp<std::size_t>(
+                                             shape.record_limit, usual_size_limit, 1'000'000'000))},
+                   {"queue.buffering.max.messages", "0"}},
+      .fixed = {{"transactional.id", job.progress_key},
+                {"transaction.timeout.ms", std::to_string(timeout.count())}},
+      .log = job.log};
+  const auto cap = [&](const std::string& name, std::int64_t most) {
+    const auto chosen = number_in(connection.properties, name);
+    if (chosen.value_or(number_in(options.defaults, name).value_or(0)) > most) {
+      options.fixed[name] = std::to_string(most);
+    }
+  };
+  cap("batch.size", std::max<std::int64_t>(1, static_cast<std::int64_t>(shape.batch_limit)));
+  // Nothing can outlast its transaction, and librdkafka refuses settings that say so.
+  cap("message.timeout.ms", timeout.count());
+  cap("socket.timeout.ms", timeout.count());
+  if (shape.compression) {
+    options.fixed["compression.codec"] = *shape.compression;
+  }
+  return options;
+}
+
+/// produce_batch cannot set headers, and producev's macros are not standard C++.
+Code produce_with_headers(rd_kafka_t* handle, rd_kafka_topic_t* topic, std::int32_t partition,
+                          const rd_kafka_message_t& message, const rd_kafka_headers_t* headers) {
+  HeadersHandle copy{rd_kafka_headers_copy(headers)};
+  const std::array<rd_kafka_vu_t, 6> fields{
+      {{RD_KAFKA_VTYPE_RKT, {.rkt = topic}},
+       {RD_KAFKA_VTYPE_PARTITION, {.i32 = partition}},
+       {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
+       {RD_KAFKA_VTYPE_KEY, {.mem = {message.key, message.key_len}}},
+       {RD_KAFKA_VTYPE_VALUE, {.mem = {message.payload, message.len}}},
+       {RD_KAFKA_VTYPE_HEADERS, {.headers = copy.get()}}}};
+  const ErrorHandle error{rd_kafka_produceva(handle, fields.data(), fields.size())};
+  if (!error) {
+    std::ignore = copy.release();  // The record has taken it.
+  }
+  return rd_kafka_error_code(error.get());
+}
+
+Verdict verdict_of(const ErrorHandle& error) {
+  return {.code = rd_kafka_error_code(error.get()), .text = rd_kafka_error_string(error.get())};
+}
+
+Verdict verdict_of(Code code) {
+  return {.code = code, .text = rd_kafka_err2str(code)};
+}
+
+}  // namespace
+
+rd_kafka_message_t make_message(std::string_view key, std::string_view value) {
+  return {.payload = const_cast<char*>(value.data()),
+          .len = value.size(),
+          .key = const_cast<char*>(key.data()),
+          .key_len = key.size()};
+}
+
+Producer::Producer(const JobContext& job, Shape shape, Inspect inspect, Duration timeout)
+    : job_(job),
+      shape_(std::move(shape)),
+      inspect_(std::move(inspect)),
+      timeout_(timeout),
+      budget_(job.memory) {}
+
+Result<std::unique_ptr<Producer>> Producer::make(const Connection& connection,
+                                                 const JobContext& job, const Shape& shape,
+                                                 Inspect inspect) {
+  const Duration timeout = transaction_timeout(connection, job.commit_interval);
+  std::unique_ptr<Producer> producer{new Producer(job, shape, std::move(inspect), timeout)};
+  Client::Options options = options_for(connection, job, shape, timeout);
+  options.on_delivery = [self = producer.get()](const auto& message) {
+    self->on_delivery(message);
+  };
+  auto client = Client::make(connection, std::move(options));
+  if (!client) {
+    return fail(client.error());
+  }
+  producer->client_ = std::move(*client);
+  return producer;
+}
+
+Producer::~Producer() {
+  // Only a courtesy: until it is aborted, fenced or timed out, the transaction holds up readers.
+  if (begun_ && client_->link().connected_broker()) {
+    const ErrorHandle ignored{
+        rd_kafka_abort_transaction(client_->handle(), static_cast<int>(transaction_step.count()))};
+  }
+}
+
+Result<> Producer::fence(Call& call) {
+  const Wait wait(*client_, call, "start transactions");
+  const Link& link = client_->link();
+  while (true) {
+    const ErrorHandle error{
+        rd_kafka_init_transactions(client_->handle(), wait.step_ms(transaction_step))};
+    if (!error) {
+      return {};
+    }
+    if (!rd_kafka_error_is_retriable(error.get())) {
+      return fail(explain(wait, verdict_of(error), call));
+    }
+    // librdkafka asks twice a second. A new cluster takes a moment to make its transaction log.
+    const int searches = link.requests_sent(Api::find_coordinator);
+    std::optional<Link::Trouble> suspicion;
+    if (link.requests_sent(Api::init_producer_id) > 0) {
+      suspicion = {.cause = rd_kafka_error_code(error.get()) == RD_KAFKA_RESP_ERR__TIMED_OUT
+                                ? "the transaction coordinator does not answer"
+                                : rd_kafka_error_string(error.get())};
+    } else if (searches > 1) {
+      suspicion = no_coordinator();
+      if (searches > 12 && !link.trouble(Clock::now())) {
+        return fail(wait.timed_out(suspicion));
+      }
+    }
+    if (auto over = wait.over(suspicion)) {
+      return fail(*over);
+    }
+  }
+}
+
+Result<> Producer::begin() {
+  if (begun_) {
+    return {};
+  }
+  if (const ErrorHandle error{rd_kafka_begin_transaction(client_->handle())}) {
+    return fail(passing_error("cannot begin a transaction: " + verdict_of(error).text));
+  }
+  begun_ = Clock::now();
+  return {};
+}
+
+Result<> Producer::send(rd_kafka_topic_t* topic, std::int32_t partition,
+                        std::span<rd_kafka_message_t> messages, const rd_kafka_headers_t* headers,
+                        Call& call) {
+  if (auto begun = begin(); !begun) {
+    return begun;
+  }
+  topic_ = rd_kafka_topic_name(topic);
+  const std::size_t bytes = memory_of(messages);
+  auto ready = deliver_until([&] { return budget_.make_room(bytes, Clock::now()); }, call);
+  while (ready) {
+    messages = messages.subspan(enqueue(topic, partition, messages, headers));
+    if (messages.empty()) {
+      return {};
+    }
+    // A refused record does not fail the transaction, which would commit without it.
+    const Code refusal = messages.front().err;
+    const std::size_t queued = budget_.queued();
+    if (refusal != RD_KAFKA_RESP_ERR__QUEUE_FULL || queued == 0) {
+      const Wait wait(*client_, call, fmt::format("write to topic '{}'", topic_));
+      return fail(explain(wait, verdict_of(refusal), call));
+    }
+    ready = deliver_until([&] { return budget_.queued() < queued; }, call);
+  }
+  return ready;
+}
+
+std::size_t Producer::enqueue(rd_kafka_topic_t* topic, std::int32_t partition,
+                              std::span<rd_kafka_message_t> messages,
+                              const rd_kafka_headers_t* headers) {
+  std::size_t taken = 0;
+  if (headers == nullptr) {
+    taken = static_cast<std::size_t>(rd_kafka_produce_batch(
+        topic, partition, RD_KAFKA_MSG_F_COPY, messages.data(), static_cast<int>(messages.size())));
+    // A full queue refuses all the rest. Any other gap ends the attempt, so order is kept.
+    const auto refused = std::ranges::find_if(messages.first(taken), &rd_kafka_message_t::err);
+    taken = static_cast<std::size_t>(refused - messages.begin());
+  } else {
+    for (rd_kafka_message_t& message : messages) {
+      message.err = produce_with_headers(client_->handle(), topic, partition, message, headers);
+      if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        break;
+      }
+      ++taken;
+    }
+  }
+  budget_.on_queued(memory_of(messages.first(taken)));
+  return taken;
+}
+
+void Producer::on_delivery(const rd_kafka_message_t& message) {
+  if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    budget_.on_delivered(memory_of(message));
+  } else if (undelivered_ == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    undelivered_ = message.err;
+  }
+}
+
+Result<> Producer::flush(Call& call) {
+  return deliver_until([this] { return budget_.queued() == 0; }, call);
+}
+
+Result<> Producer::deliver_until(const std::function<bool()>& done, Call& call) {
+  rd_kafka_poll(client_->handle(), 0);
+  budget_.trim();
+  if (undelivered_ == RD_KAFKA_RESP_ERR_NO_ERROR && done()) {
+    return {};
+  }
+  const Wait wait(*client_, call, fmt::format("write to topic '{}'", topic_));
+  Instant next_inspection = Clock::now() + 500ms;
+  for (std::size_t queued = budget_.queued();;) {
+    rd_kafka_flush(client_->handle(), wait.step_ms(5ms));
+    budget_.trim();
+    if (undelivered_ != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      return fail(explain(wait, verdict_of(undelivered_), call));
+    }
+    if (std::exchange(queued, budget_.queued()) > budget_.queued()) {
+      call.moved("waiting for Kafka to take records");
+      next_inspection = Clock::now() + 500ms;
+      suspicion_.reset();
+    }
+    if (done()) {
+      return {};
+    }
+    if (auto error = wait.over(suspicion_)) {
+      return fail(*error);
+    }
+    // To librdkafka a deleted topic is no error, only a reason to try again.
+    if (Clock::now() >= next_inspection) {
+      if (auto fine = inspect_topics(call); !fine) {
+        return fine;
+      }
+      next_inspection = Clock::now() + 500ms;
+    }
+  }
+}
+
+Result<> Producer::inspect_topics(Call& call) {
+  if (!inspect_) {
+    return {};
+  }
+  Call glance(std::min<Duration>(call.remaining(), 1s), call.stop_token());
+  const auto seen = inspect_(glance);
+  if (seen) {
+    suspicion_ = *seen;
+  } else if (seen.error().recovery == Recovery::needs_operator) {
+    return fail(seen.error());
+  }
+  return {};
+}
+
+Result<> Producer::commit(Call& call) {
+  if (!begun_) {
+    return {};
+  }
+  if (auto flushed = flush(call); !flushed) {
+    return flushed;
+  }
+  const Wait wait(*client_, call, "commit a transaction");
+  const int ends_before = client_->link().requests_sent(Api::end_txn);
+  while (const ErrorHandle error{
+      rd_kafka_commit_transaction(client_->handle(), wait.step_ms(transaction_step))}) {
+    if (!rd_kafka_error_is_retriable(error.get())) {
+      return fail(explain(wait, verdict_of(error), call));
+    }
+    if (auto over = wait.over({{.cause = "the transaction coordinator does not answer"}})) {
+      return fail(*over);
+    }
+  }
+  begun_.reset();
+  // Nothing ties such a request to its transaction, so a stray copy could end the next one halfway
+  // (KAFKA-17754). Fencing again, as the next attempt does, makes the copy harmless.
+  if (client_->link().requests_sent(Api::end_txn) > ends_before + 1) {
+    return fail(passing_error("the reply to a commit was lost, and the request was sent again",
+                              {"Nothing is lost or repeated: sinkd reconnects and reads from the "
+                               "progress topic what was committed"}));
+  }
+  return {};
+}
+
+Error Producer::explain(const Wait& wait, const Verdict& symptom, Call& call) {
+  Verdict cause = symptom;
+  std::array<char, 512> text{};
+  if (const Code fatal = rd_kafka_fatal_error(client_->handle(), text.data(), text.size())) {
+    cause = {.code = fatal, .text = text.data()};
+  } else if (std::string failure = client_->transaction_failure(); !failure.empty()) {
+    cause.text = std::move(failure);
+  }
+  if (begun_) {
+    if (auto fine = inspect_topics(call); !fine) {
+      return fine.error();
+    }
+  }
+  const bool expired = begun_ && Clock::now() - *begun_ >= timeout_;
+  const bool unanswered = symptom.code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT ||
+                          cause.text.contains("_TIMED_OUT") || cause.text.contains("timed out");
+  if (unanswered && (suspicion_ || client_->link().trouble(Clock::now()))) {
+    return wait.timed_out(suspicion_);
+  }
+  return transaction_error(client_->connection(), job_, wait.doing(), cause, expired);
+}
+
+}  // namespace sinkd::kafka

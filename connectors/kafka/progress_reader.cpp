@@ -1,0 +1,170 @@
+#include "connectors/kafka/progress_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "connectors/kafka/admin.hpp"
+#include "connectors/kafka/errors.hpp"
+#include "connectors/kafka/progress_record.hpp"
+
+namespace sinkd::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+using MessageHandle = Handle<rd_kafka_message_t, rd_kafka_message_destroy>;
+using RecordValuesByJob = std::map<std::string, Progress, std::less<>>;
+
+constexpr std::string_view activity = "reading the progress topic";
+
+Result<std::unique_ptr<Client>> make_consumer(const Connection& connection, const Log& log) {
+  return Client::make(connection, {.type = RD_KAFKA_CONSUMER,
+                                   .defaults = {{"fetch.error.backoff.ms", "50"},
+                                                {"fetch.queue.backoff.ms", "1"},
+                                                {"fetch.wait.max.ms", "10"},
+                                                {"queued.max.messages.kbytes", "1024"},
+                                                {"queued.min.messages", "10000"}},
+                                   .fixed = {{"auto.commit.enable", "false"},
+                                             {"auto.offset.reset", "error"},
+                                             {"enable.partition.eof", "true"},
+                                             {"isolation.level", "read_committed"}},
+                                   .log = log});
+}
+
+/// Partition 0 of a topic, from its start. This is librdkafka's simple consumer, because the other
+/// needs a group, and an ACL for it.
+class Scan {
+ public:
+  Scan(const Client& client, TopicHandle topic) : client_(client), topic_(std::move(topic)) {
+    rd_kafka_consume_start(topic_.get(), 0, RD_KAFKA_OFFSET_BEGINNING);
+    rd_kafka_topic_partition_list_add(partition_.get(), rd_kafka_topic_name(topic_.get()), 0);
+  }
+  Scan(const Scan&) = delete;
+  Scan& operator=(const Scan&) = delete;
+  ~Scan() { rd_kafka_consume_stop(topic_.get(), 0); }
+
+  MessageHandle next(int timeout_ms) {
+    return MessageHandle{rd_kafka_consume(topic_.get(), 0, timeout_ms)};
+  }
+
+  /// Also moves past transaction markers, which `next` never returns.
+  std::int64_t position() {
+    rd_kafka_position(client_.handle(), partition_.get());
+    return partition_->elems->offset;
+  }
+
+ private:
+  const Client& client_;
+  TopicHandle topic_;
+  PartitionsHandle partition_{rd_kafka_topic_partition_list_new(1)};
+};
+
+void take(const rd_kafka_message_t& message, RecordValuesByJob& jobs) {
+  const auto key =
+      split_progress_record_key({static_cast<const char*>(message.key), message.key_len});
+  const auto job = key ? jobs.find(key->job) : jobs.end();
+  if (job == jobs.end()) {
+    return;
+  }
+  if (message.payload == nullptr) {
+    job->second.erase(std::string(key->entry));
+  } else {
+    job->second[std::string(key->entry)].assign(static_cast<char*>(message.payload), message.len);
+  }
+}
+
+/// Only reaching `end` ends the pass: neither silence nor "end of partition" proves anything.
+Result<> pass(const Client& client, std::int64_t end, RecordValuesByJob& jobs,
+              std::atomic<std::int64_t>& position, Call& call) {
+  const std::string& name = client.connection().progress_topic;
+  if (auto described = describe_topics(client, {name}, call); !described) {
+    return fail(described.error());
+  }
+  auto topic = client.topic(name);
+  if (!topic) {
+    return fail(topic.error());
+  }
+  Scan scan(client, std::move(*topic));
+  const Wait wait(client, call, fmt::format("read the progress topic '{}'", name));
+  for (position = 0; position < end;) {
+    const MessageHandle message = scan.next(wait.step_ms(20ms));
+    std::int64_t reached = 0;
+    if (!message) {
+      reached = scan.position();
+    } else if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+      reached = message->offset;
+    } else if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+      take(*message, jobs);
+      reached = message->offset + 1;
+    } else {
+      return fail(passing_error(
+          fmt::format("cannot {}: {}", wait.doing(), rd_kafka_message_errstr(message.get()))));
+    }
+    if (reached > position && !call.stopped()) {
+      position = reached;
+      call.moved(activity);
+    } else if (auto error = wait.over()) {
+      return fail(*error);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Progress> ProgressReader::read(const JobContext& job, std::int64_t end, Call& call) {
+  const auto request = std::make_shared<Request>(job.progress_key, end);
+  std::unique_lock lock(mutex_);
+  waiting_.push_back(request);
+  Result<> fine;
+  for (std::int64_t seen = position_; fine && !request->record_values;) {
+    if (call.over()) {
+      fine = fail(passing_error(fmt::format("{} waiting to read the progress topic '{}'",
+                                            call.stopped() ? "stopped while" : "timed out",
+                                            connection_.progress_topic)));
+    } else if (!passing_) {
+      fine = serve_all(lock, job.log, call);
+    } else {
+      pass_ended_.wait_for(lock, call.stop_token(), std::min<Duration>(call.remaining(), 100ms),
+                           [&] { return !passing_ || request->record_values; });
+      if (const std::int64_t now_at = position_; std::exchange(seen, now_at) < now_at) {
+        call.moved(activity);
+      }
+    }
+  }
+  std::erase(waiting_, request);
+  if (!fine) {
+    return fail(fine.error());
+  }
+  return decode_progress(std::move(*request->record_values), job.progress_key);
+}
+
+Result<> ProgressReader::serve_all(std::unique_lock<std::mutex>& lock, const Log& log, Call& call) {
+  Requests requests = waiting_;
+  std::erase_if(requests, [](const auto& request) { return request->record_values.has_value(); });
+  RecordValuesByJob jobs;
+  std::int64_t end = 0;
+  for (const auto& request : requests) {
+    jobs.try_emplace(request->job);
+    end = std::max(end, request->end);
+  }
+  passing_ = true;
+  lock.unlock();
+  const Result<> passed = [&]() -> Result<> {
+    const auto client = make_consumer(connection_, log);
+    return client ? pass(**client, end, jobs, position_, call) : fail(client.error());
+  }();
+  lock.lock();
+  passing_ = false;
+  pass_ended_.notify_all();
+  // After a failure, which may be only this caller's stop, one of the others tries.
+  if (passed) {
+    for (const auto& request : requests) {
+      request->record_values = jobs[request->job];
+    }
+  }
+  return passed;
+}
+
+}  // namespace sinkd::kafka
