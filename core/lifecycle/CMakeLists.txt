@@ -1,0 +1,1 @@
+sinkd_library(lifecycle sinkd_model)

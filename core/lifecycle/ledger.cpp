@@ -1,0 +1,186 @@
+#include "core/lifecycle/ledger.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+namespace sinkd {
+namespace {
+
+constexpr auto version_key = "job/version";
+constexpr auto generation_key = "job/generation";
+constexpr auto run_key = "job/owner/run";
+constexpr auto machine_key = "job/owner/machine";
+constexpr auto description_key = "job/owner/description";
+constexpr auto fixed_prefix = "job/fixed/";
+constexpr auto hydrated_key = "job/hydrated";
+constexpr auto seal_key = "job/seal";
+
+/// 64-bit FNV-1a. It is part of the stored format.
+std::uint64_t checksum_of(std::string_view key, std::string_view value) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const std::string_view part : {key, std::string_view("\n"), value}) {
+    for (const char byte : part) {
+      hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+    }
+  }
+  return hash;
+}
+
+std::string seal_text(std::uint64_t checksum) {
+  return fmt::format("{:016x}", checksum);
+}
+
+std::uint64_t number(std::string_view text) {
+  std::uint64_t value = 0;
+  std::from_chars(text.begin(), text.end(), value);
+  return value;
+}
+
+FixedSettings fixed_settings(const JobPlan& plan) {
+  FixedSettings settings{{"from", plan.source.system}, {"into", plan.destination.system}};
+  settings.insert(plan.source.fixed.begin(), plan.source.fixed.end());
+  settings.insert(plan.destination.fixed.begin(), plan.destination.fixed.end());
+  return settings;
+}
+
+std::unexpected<Error> lost_progress(const JobPlan& plan, std::string_view how) {
+  return fail(
+      {.system = plan.destination.system,
+       .cause = fmt::format("the progress of '{}' {}, so going on would repeat or lose data",
+                            plan.name, how),
+       .hints = {"If the connection now points at another server, or at another place for the "
+                 "progress, put it back.",
+                 fmt::format("Otherwise run `sinkd reset {0} --yes` to start over, or `sinkd reset "
+                             "{0} --from-now --yes` to skip to the present.",
+                             plan.name)},
+       .recovery = Recovery::needs_operator});
+}
+
+}  // namespace
+
+Ledger::Ledger(Progress entries) : entries_(std::move(entries)) {
+  for (const auto& [key, value] : entries_) {
+    if (key != seal_key) {
+      checksum_ += checksum_of(key, value);
+    }
+  }
+}
+
+std::optional<Owner> Ledger::owner() const {
+  if (!entries_.contains(run_key)) {
+    return std::nullopt;
+  }
+  return Owner{
+      .run = text(run_key), .machine = text(machine_key), .description = text(description_key)};
+}
+
+bool Ledger::hydrated() const {
+  return entries_.contains(hydrated_key);
+}
+
+std::uint64_t Ledger::generation() const {
+  return number(text(generation_key));
+}
+
+std::string Ledger::seal() const {
+  return text(seal_key);
+}
+
+Result<> Ledger::admit(const JobPlan& plan, bool witnessed) const {
+  if (entries_.empty() && witnessed) {
+    return lost_progress(plan, "is gone, although it has committed before");
+  }
+  if (number(text(version_key)) > format_version) {
+    return fail({.system = "sinkd",
+                 .cause = fmt::format("the progress of '{}' has format version {}, and this "
+                                      "release reads up to version {}",
+                                      plan.name, text(version_key), format_version),
+                 .hints = {"Run the newer release of sinkd that wrote it."},
+                 .recovery = Recovery::needs_operator});
+  }
+  for (const auto& [name, value] : fixed_settings(plan)) {
+    const std::string committed = text(fixed_prefix + name);
+    if (!committed.empty() && committed != value) {
+      return fail({.system = "sinkd",
+                   .cause = fmt::format("`{}` of '{}' was edited from '{}' to '{}' after it had "
+                                        "committed",
+                                        name, plan.name, committed, value),
+                   .hints = {"Undo the edit, or give the sink a new name.",
+                             fmt::format("To start over under this name, run `sinkd reload "
+                                         "--no-check`, then `sinkd reset {} --yes`.",
+                                         plan.name)},
+                   .recovery = Recovery::needs_operator});
+    }
+  }
+  return {};
+}
+
+Result<> Ledger::verify_seal(const JobPlan& plan) const {
+  if (!entries_.empty() && seal() != seal_text(checksum_)) {
+    return lost_progress(plan, "is partly gone or altered");
+  }
+  return {};
+}
+
+void Ledger::start_over() {
+  const std::uint64_t next_generation = generation() + 1;
+  for (const auto& [key, value] : std::exchange(entries_, {})) {
+    changes_[key] = std::nullopt;
+  }
+  checksum_ = 0;
+  put(generation_key, std::to_string(next_generation));
+}
+
+void Ledger::claim(const JobPlan& plan, const Owner& owner) {
+  put(version_key, std::to_string(format_version));
+  put(generation_key, std::to_string(std::max<std::uint64_t>(generation(), 1)));
+  put(run_key, owner.run);
+  put(machine_key, owner.machine.empty() ? std::nullopt : std::optional(owner.machine));
+  put(description_key, owner.description);
+  for (const auto& [name, value] : fixed_settings(plan)) {
+    put(fixed_prefix + name, value);
+  }
+}
+
+void Ledger::mark_hydrated() {
+  put(hydrated_key, "true");
+}
+
+void Ledger::record(const Delta& delta, std::string_view prefix) {
+  for (const auto& [key, value] : delta) {
+    put(std::string(prefix) + key, value);
+  }
+}
+
+Delta Ledger::take_changes() {
+  if (!changes_.empty()) {
+    changes_[seal_key] = entries_[seal_key] = seal_text(checksum_);
+  }
+  return std::exchange(changes_, {});
+}
+
+std::string Ledger::text(std::string_view key) const {
+  const auto entry = entries_.find(key);
+  return entry == entries_.end() ? std::string() : entry->second;
+}
+
+void Ledger::put(const std::string& key, const std::optional<std::string>& value) {
+  const auto old = entries_.find(key);
+  if (old == entries_.end() ? !value : old->second == value) {
+    return;
+  }
+  if (old != entries_.end()) {
+    checksum_ -= checksum_of(key, old->second);
+    entries_.erase(old);
+  }
+  if (value) {
+    checksum_ += checksum_of(key, *value);
+    entries_.emplace(key, *value);
+  }
+  changes_[key] = value;
+}
+
+}  // namespace sinkd

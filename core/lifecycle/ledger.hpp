@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/model/plan.hpp"
+#include "core/model/progress.hpp"
+
+namespace sinkd {
+
+/// One run of one daemon.
+struct Owner {
+  std::string run;          ///< Random.
+  std::string machine;      ///< Empty where the host has no machine id.
+  std::string description;  ///< For people: the node, host, process and state folder.
+};
+
+/// A job's whole progress: its own entries under `job/`, and its connectors' under their prefixes.
+class Ledger {
+ public:
+  static constexpr int format_version = 1;
+  static constexpr std::string_view source_prefix = "source/";
+  static constexpr std::string_view destination_prefix = "destination/";
+
+  Ledger() = default;
+  explicit Ledger(Progress entries);
+
+  [[nodiscard]] Progress source() const { return section(entries_, source_prefix); }
+  [[nodiscard]] Progress destination() const { return section(entries_, destination_prefix); }
+  [[nodiscard]] std::optional<Owner> owner() const;
+  [[nodiscard]] bool hydrated() const;
+  /// Rises with each reset.
+  [[nodiscard]] std::uint64_t generation() const;
+  /// A checksum of all other entries, so it changes with each commit.
+  [[nodiscard]] std::string seal() const;
+
+  /// Fails where going on from here would lose or repeat data.
+  /// `witnessed`: this daemon has seen the job commit.
+  [[nodiscard]] Result<> admit(const JobPlan& plan, bool witnessed) const;
+  /// Fails if entries have gone missing. Only for progress read after fencing.
+  [[nodiscard]] Result<> verify_seal(const JobPlan& plan) const;
+
+  // Each of these changes the ledger at once, and adds to what `take_changes` returns.
+  void start_over();
+  void claim(const JobPlan& plan, const Owner& owner);
+  void mark_hydrated();
+  void record(const Delta& delta, std::string_view prefix);
+
+  /// The sealed delta to commit; empty if nothing has changed.
+  Delta take_changes();
+
+ private:
+  [[nodiscard]] std::string text(std::string_view key) const;
+  void put(const std::string& key, const std::optional<std::string>& value);
+
+  Progress entries_;
+  Delta changes_;
+  std::uint64_t checksum_ = 0;
+};
+
+}  // namespace sinkd

@@ -1,0 +1,65 @@
+#include "core/lifecycle/tenure.hpp"
+
+#include <fmt/core.h>
+
+namespace sinkd {
+
+Tenure::Verdict Tenure::judge(const Ledger& ledger, const JobPlan& plan, const Owner& self,
+                              Instant now) {
+  const std::optional<Owner> owner = ledger.owner();
+  if (overruled_ || !owner || owner->run == self.run) {
+    return Verdict::take;
+  }
+  const bool another_host = belongs_to_another_host(ledger, plan, self);
+  if (!held_ && !another_host) {
+    return Verdict::take;
+  }
+  yielded_ = true;
+  if (another_host) {
+    return Verdict::yield;
+  }
+  if (!neglect_ || neglect_->seal != ledger.seal()) {
+    return Verdict::yield_and_look_for_work;
+  }
+  return now - neglect_->since > plan.commit_interval + plan.stall_after ? Verdict::take
+                                                                         : Verdict::yield;
+}
+
+void Tenure::work_waits(const Ledger& ledger, Instant now) {
+  neglect_ = Neglect{.seal = ledger.seal(), .since = now};
+}
+
+void Tenure::taken() {
+  *this = Tenure();
+  held_ = true;
+}
+
+bool belongs_to_another_host(const Ledger& ledger, const JobPlan& plan, const Owner& self) {
+  const std::string machine = ledger.owner().value_or(Owner{}).machine;
+  return plan.source.per_node && !machine.empty() && !self.machine.empty() &&
+         machine != self.machine;
+}
+
+Error rival_error(const Ledger& ledger, const JobPlan& plan, const Owner& self) {
+  const std::string rival = ledger.owner().value_or(Owner{}).description;
+  if (belongs_to_another_host(ledger, plan, self)) {
+    return {.system = "sinkd",
+            .cause = fmt::format("the progress of '{}' belongs to a daemon with the same node name "
+                                 "on another machine: {}",
+                                 plan.name, rival),
+            .hints = {"Give each host its own `node`; a cloned image keeps the original's.",
+                      fmt::format("If this host replaces that one and has its files, run `sinkd "
+                                  "restart {}` to take the progress over.",
+                                  plan.name)},
+            .recovery = Recovery::needs_operator};
+  }
+  return {.system = "sinkd",
+          .cause = fmt::format("another daemon is running '{}': {}", plan.name, rival),
+          .hints = {"Stop one of the two daemons, or give it its own `node` or `id_prefix`.",
+                    fmt::format("This one takes over once the other leaves records waiting for "
+                                "`stall_after`, or at once on `sinkd restart {}`.",
+                                plan.name)},
+          .recovery = Recovery::needs_operator};
+}
+
+}  // namespace sinkd
