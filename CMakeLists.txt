@@ -34,6 +34,8 @@ if(SINKD_SANITIZE)
 endif()
 
 include(GNUInstallDirs)
+# So that the installed program needs no particular release of Boost.
+set(Boost_USE_STATIC_LIBS ON)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)

@@ -1,0 +1,168 @@
+#include "core/store/database.hpp"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <utility>
+
+#include "core/model/text.hpp"
+
+namespace sinkd {
+namespace {
+
+constexpr int lock_wait_ms = 500;
+
+Error sqlite_error(std::string cause) {
+  return {.system = "sqlite", .cause = std::move(cause)};
+}
+
+std::string uri(const std::filesystem::path& file, std::string_view mode) {
+  std::string escaped;
+  for (const unsigned char byte : file.native()) {
+    escaped += fmt::format("%{:02X}", byte);
+  }
+  return fmt::format("file:{}?mode={}", escaped, mode);
+}
+
+struct Binder {
+  sqlite3_stmt* statement;
+  int index;
+
+  int operator()(std::monostate /*null*/) const { return sqlite3_bind_null(statement, index); }
+  int operator()(std::int64_t value) const { return sqlite3_bind_int64(statement, index, value); }
+  int operator()(double value) const { return sqlite3_bind_double(statement, index, value); }
+  int operator()(const std::string& value) const {
+    return sqlite3_bind_text64(statement, index, value.data(), value.size(), SQLITE_STATIC,
+                               SQLITE_UTF8);
+  }
+};
+
+SqlValue column_value(sqlite3_stmt* statement, int column) {
+  switch (sqlite3_column_type(statement, column)) {
+    case SQLITE_NULL:
+      return {};
+    case SQLITE_INTEGER:
+      return std::int64_t{sqlite3_column_int64(statement, column)};
+    case SQLITE_FLOAT:
+      return sqlite3_column_double(statement, column);
+    default:
+      const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement, column));
+      return std::string(bytes, bytes + sqlite3_column_bytes(statement, column));
+  }
+}
+
+int only_queries(void* /*context*/, int action, const char* name, const char* /*argument*/,
+                 const char* /*database*/, const char* /*view*/) {
+  const bool describes = action == SQLITE_PRAGMA && sqlite3_stricmp(name, "table_info") == 0;
+  // The first use of a function such as json_each asks for this, and changes nothing.
+  const bool declares = action == SQLITE_UPDATE && sqlite3_stricmp(name, "sqlite_master") == 0;
+  const bool reads = action == SQLITE_SELECT || action == SQLITE_READ ||
+                     action == SQLITE_FUNCTION || action == SQLITE_RECURSIVE;
+  return reads || describes || declares ? SQLITE_OK : SQLITE_DENY;
+}
+
+}  // namespace
+
+Result<Database> Database::open(const std::filesystem::path& file, Access access) {
+  sqlite3* handle = nullptr;
+  // The mode is in the URI, not the flags, so that a reader can still attach scratch memory.
+  const int code =
+      sqlite3_open_v2(uri(file, access == Access::read ? "ro" : "rwc").c_str(), &handle,
+                      SQLITE_OPEN_URI | SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
+  Database database(Handle(handle, sqlite3_close_v2));
+  database.note(code);
+  if (const Result<> opened = database.outcome(); !opened) {
+    return fail(opened.error());
+  }
+  sqlite3_busy_timeout(handle, lock_wait_ms);
+  sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, max_result_bytes);
+  // A reader that may not write to the folder needs the -wal and -shm files to stay.
+  int keep = 1;
+  sqlite3_file_control(handle, "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
+  return database;
+}
+
+Relation Database::run(std::string_view sql, const SqlRow& parameters) {
+  const Statement statement = prepare(sql);
+  if (!failure_ && (!statement || prepare(sql))) {
+    failure_ = sqlite_error("give exactly one statement");
+  }
+  for (int index = 0; !failure_ && std::cmp_less(index, parameters.size()); ++index) {
+    note(std::visit(Binder{.statement = statement.get(), .index = index + 1}, parameters[index]));
+  }
+  return failure_ ? Relation{} : collect(statement.get());
+}
+
+void Database::script(const std::string& statements) {
+  if (!failure_) {
+    note(sqlite3_exec(handle_.get(), statements.c_str(), nullptr, nullptr, nullptr));
+  }
+}
+
+Result<> Database::outcome() {
+  if (const std::optional<Error> failure = std::exchange(failure_, std::nullopt)) {
+    return fail(*failure);
+  }
+  return {};
+}
+
+Result<> Database::transaction(const std::function<void()>& work) {
+  script("BEGIN IMMEDIATE");
+  work();
+  script("COMMIT");
+  if (sqlite3_get_autocommit(handle_.get()) == 0) {
+    sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+  }
+  return outcome();
+}
+
+void Database::allow_only_queries() {
+  script("PRAGMA query_only = ON");
+  sqlite3_set_authorizer(handle_.get(), only_queries, nullptr);
+}
+
+Database::Statement Database::prepare(std::string_view& sql) {
+  sqlite3_stmt* statement = nullptr;
+  if (!failure_ && !sql.empty()) {
+    const char* rest = sql.end();
+    note(sqlite3_prepare_v2(handle_.get(), sql.data(), static_cast<int>(sql.size()), &statement,
+                            &rest));
+    sql = {rest, sql.end()};
+  }
+  return {statement, sqlite3_finalize};
+}
+
+Relation Database::collect(sqlite3_stmt* statement) {
+  Relation relation;
+  const int width = sqlite3_column_count(statement);
+  for (int column = 0; column < width; ++column) {
+    relation.columns.emplace_back(sqlite3_column_name(statement, column));
+  }
+  std::size_t bytes = 0;
+  int code = sqlite3_step(statement);
+  for (; code == SQLITE_ROW; code = sqlite3_step(statement)) {
+    SqlRow& row = relation.rows.emplace_back();
+    for (int column = 0; column < width; ++column) {
+      const auto* text =
+          std::get_if<std::string>(&row.emplace_back(column_value(statement, column)));
+      bytes += sizeof(SqlValue) + (text != nullptr ? text->size() : 0);
+    }
+    if (bytes > max_result_bytes) {
+      failure_ = sqlite_error("the result is larger than " + size_text(max_result_bytes));
+      failure_->hints.emplace_back("Ask for fewer rows.");
+      return {};
+    }
+  }
+  note(code);
+  return relation;
+}
+
+void Database::note(int code) {
+  if (code == SQLITE_AUTH || code == SQLITE_READONLY) {
+    failure_ = sqlite_error(std::string(sqlite3_errmsg(handle_.get())) + ": access is read-only");
+  } else if (code != SQLITE_OK && code != SQLITE_DONE) {
+    failure_ = sqlite_error(sqlite3_errmsg(handle_.get()));
+  }
+}
+
+}  // namespace sinkd

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "core/store/database.hpp"
+#include "core/store/records.hpp"
+
+namespace sinkd {
+
+/// A daemon that is killed cannot record it, so its last statuses are not to be believed.
+enum class DaemonIs : std::uint8_t { up, down };
+
+/// Read-only questions to a state folder. Each opens its own connection.
+class Reader {
+ public:
+  Reader(std::filesystem::path state_dir, DaemonIs daemon)
+      : state_dir_(std::move(state_dir)), daemon_(daemon) {}
+
+  /// Empty if no daemon has ever run here.
+  [[nodiscard]] Result<Remembered> remembered() const;
+
+  /// Oldest first, dropped sinks too.
+  [[nodiscard]] Result<Relation> history(const std::optional<std::string>& name,
+                                         std::optional<WallTime> since) const;
+
+  /// A user's query, over the relations and Materialize's names for them.
+  [[nodiscard]] Result<Relation> query(const std::string& sql) const;
+
+ private:
+  [[nodiscard]] Result<Database> connect() const;
+
+  std::filesystem::path state_dir_;
+  DaemonIs daemon_;
+};
+
+}  // namespace sinkd

@@ -1,0 +1,188 @@
+#include "core/store/store.hpp"
+
+namespace sinkd {
+namespace {
+
+SqlValue text_or_null(const std::string& text) {
+  return text.empty() ? SqlValue() : SqlValue(text);
+}
+
+SqlValue time_or_null(std::optional<WallTime> time) {
+  return time ? SqlValue(time_text(*time)) : SqlValue();
+}
+
+SqlValue details(const SinkState& state) {
+  return text_or_null(details_text(state).value_or(""));
+}
+
+SqlValue integer(std::uint64_t number) {
+  return static_cast<std::int64_t>(number);
+}
+
+/// Reads a row's values from left to right.
+class Fields {
+ public:
+  explicit Fields(const SqlRow& row) : next_(row.begin()) {}
+
+  std::string text() { return next<std::string>().value_or(""); }
+  std::uint64_t number() { return next<std::int64_t>().value_or(0); }
+  std::optional<WallTime> time() { return parse_time(text()); }
+
+ private:
+  template <typename T>
+  std::optional<T> next() {
+    const T* value = std::get_if<T>(&*next_++);
+    return value != nullptr ? std::optional(*value) : std::nullopt;
+  }
+
+  SqlRow::const_iterator next_;
+};
+
+// These two follow the order of the table's columns.
+SqlRow row_of(const SinkRecord& sink) {
+  const SinkState& state = sink.state;
+  return {integer(sink.number),
+          sink.id(),
+          sink.name,
+          sink.type,
+          sink.cluster,
+          sink.progress_key,
+          text_or_null(sink.source_connection),
+          text_or_null(sink.destination_connection),
+          std::string(name_of(state.status)),
+          time_text(state.since),
+          text_or_null(state.replica),
+          text_or_null(state.error),
+          details(state),
+          time_or_null(state.failing_since),
+          text_or_null(state.last_error),
+          time_or_null(sink.next_retry_at),
+          integer(sink.hydrated ? 1 : 0),
+          integer(sink.staged.messages),
+          integer(sink.committed.messages),
+          integer(sink.staged.bytes),
+          integer(sink.committed.bytes),
+          integer(sink.lag_bytes),
+          integer(sink.lost_bytes),
+          time_or_null(sink.last_commit_at)};
+}
+
+SinkRecord sink_in(Fields row) {
+  SinkRecord sink;
+  sink.number = row.number();
+  row.text();  // The id follows from the number.
+  sink.name = row.text();
+  sink.type = row.text();
+  sink.cluster = row.text();
+  sink.progress_key = row.text();
+  sink.source_connection = row.text();
+  sink.destination_connection = row.text();
+  sink.state.status = status_named(row.text()).value_or(Status::created);
+  sink.state.since = row.time().value_or(WallTime());
+  sink.state.replica = row.text();
+  sink.state.error = row.text();
+  read_details(row.text(), sink.state);
+  sink.state.failing_since = row.time();
+  sink.state.last_error = row.text();
+  sink.next_retry_at = row.time();
+  sink.hydrated = row.number() != 0;
+  sink.staged.messages = row.number();
+  sink.committed.messages = row.number();
+  sink.staged.bytes = row.number();
+  sink.committed.bytes = row.number();
+  sink.lag_bytes = row.number();
+  sink.lost_bytes = row.number();
+  sink.last_commit_at = row.time();
+  return sink;
+}
+
+std::set<std::string> texts(const Relation& relation) {
+  std::set<std::string> values;
+  for (const SqlRow& row : relation.rows) {
+    values.insert(Fields(row).text());
+  }
+  return values;
+}
+
+Intent load_intent(Database& database) {
+  Intent intent{.paused = texts(database.run("SELECT name FROM pauses")),
+                .witnesses = texts(database.run("SELECT progress_key FROM witnesses"))};
+  for (const SqlRow& row : database.run("SELECT cluster, configured, replicas FROM scaling").rows) {
+    Fields fields(row);
+    Scaling& scaling = intent.scaling[fields.text()];
+    scaling.configured = static_cast<int>(fields.number());
+    scaling.replicas = static_cast<int>(fields.number());
+  }
+  return intent;
+}
+
+void save_intent(Database& database, const Intent& intent) {
+  database.script("DELETE FROM pauses; DELETE FROM scaling; DELETE FROM witnesses");
+  for (const std::string& name : intent.paused) {
+    database.run("INSERT INTO pauses VALUES (?)", {name});
+  }
+  for (const auto& [cluster, scaling] : intent.scaling) {
+    database.run("INSERT INTO scaling VALUES (?, ?, ?)",
+                 {cluster, integer(scaling.configured), integer(scaling.replicas)});
+  }
+  for (const std::string& progress_key : intent.witnesses) {
+    database.run("INSERT INTO witnesses VALUES (?)", {progress_key});
+  }
+}
+
+void forget_before(Database& database, WallTime time) {
+  database.run(R"(
+      DELETE FROM sink_status_history AS old WHERE occurred_at < ?
+      AND seq < (SELECT max(seq) FROM sink_status_history WHERE sink_id = old.sink_id))",
+               {time_text(time)});
+  database.run("DELETE FROM rejected_records WHERE occurred_at < ?", {time_text(time)});
+}
+
+void save(Database& database, const Changes& changes) {
+  if (changes.node) {
+    database.run("REPLACE INTO settings VALUES ('node', ?)", {*changes.node});
+  }
+  if (changes.intent) {
+    save_intent(database, *changes.intent);
+  }
+  for (const auto& [number, sink] : changes.sinks) {
+    database.run(
+        "REPLACE INTO sink_records VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+        row_of(sink));
+  }
+  for (const auto& [sink_id, name, state] : changes.transitions) {
+    database.run("INSERT INTO sink_status_history VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
+                 {time_text(state.since), sink_id, std::string(name_of(state.status)),
+                  text_or_null(state.error), details(state), text_or_null(state.replica), name});
+  }
+  for (const Rejection& rejection : changes.rejections) {
+    database.run("INSERT OR IGNORE INTO rejected_records VALUES (?, ?, ?, ?, ?, NULL, ?)",
+                 {time_text(rejection.occurred_at), rejection.name, rejection.position,
+                  rejection.reason, text_or_null(rejection.table), rejection.record_id});
+  }
+  if (changes.forget_before) {
+    forget_before(database, *changes.forget_before);
+  }
+}
+
+}  // namespace
+
+Result<Remembered> load_state(Database& database) {
+  Remembered state{.intent = load_intent(database)};
+  for (const SqlRow& row : database.run("SELECT value FROM settings WHERE name = 'node'").rows) {
+    state.node = Fields(row).text();
+  }
+  for (const SqlRow& row : database.run("SELECT * FROM sink_records ORDER BY number").rows) {
+    state.sinks.push_back(sink_in(Fields(row)));
+  }
+  if (const Result<> read = database.outcome(); !read) {
+    return fail(read.error());
+  }
+  return state;
+}
+
+Result<> save_changes(Database& database, const Changes& changes) {
+  return database.transaction([&] { save(database, changes); });
+}
+
+}  // namespace sinkd
