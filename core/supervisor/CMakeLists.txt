@@ -1,0 +1,1 @@
+sinkd_library(supervisor sinkd_store)

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/lifecycle/commit_schedule.hpp"
+#include "core/lifecycle/tenure.hpp"
+#include "core/store/records.hpp"
+#include "core/supervisor/caller.hpp"
+
+namespace sinkd {
+
+/// A record that the destination can never take, and that the job may not skip.
+struct Blocker {
+  std::string record_id;
+  std::string origin_id;
+  std::uint64_t position = 0;
+  std::size_t rows_before = 0;  ///< Uncommitted rows ahead of it, which the next attempt delivers.
+};
+
+/// What a job's attempts pass on to each other.
+struct Hindsight {
+  Tenure tenure;
+  CommitSize commit_size;
+  std::optional<Blocker> blocker;
+  std::set<std::string> may_skip;  ///< Ids of the records that a user has let go.
+};
+
+/// What an attempt tells the lifecycle that watches it.
+class DataflowObserver {
+ public:
+  virtual ~DataflowObserver() = default;
+
+  /// The progress is this daemon's, and any reset is committed.
+  virtual void opened(bool hydrated) = 0;
+  /// Once: records were committed, or none wait, and nothing is known to be in the way.
+  virtual void flowing() = 0;
+  virtual void staged(Volume volume) = 0;
+  /// Before the commit that passes them by; it waits for `recorded`.
+  virtual void rejecting(std::vector<Rejection> rejections, Task recorded) = 0;
+  virtual void committed(Volume volume, bool hydrated) = 0;
+  /// All that the source held at this probe is committed.
+  virtual void reached(std::uint64_t probe) = 0;
+  virtual void failed(Error error) = 0;
+  /// It met a new blocker. Another attempt can deliver the rows ahead of that before it fails.
+  virtual void must_rewind() = 0;
+  /// Another attempt may begin. This one may be destroyed from within the call.
+  virtual void ended() = 0;
+};
+
+/// What the stages of one attempt share.
+struct Dataflow {
+  Loop& loop;
+  const JobPlan& plan;
+  const JobContext& context;
+  Hindsight& hindsight;
+  DataflowObserver& observer;
+  Caller<Source> source;
+  Caller<Destination> destination;
+  /// Ends the attempt with an error.
+  std::function<void(Error)> fail;
+  /// Includes the commit under way: if that fails, so does the attempt.
+  Ledger ledger;
+};
+
+}  // namespace sinkd

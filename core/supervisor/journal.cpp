@@ -1,0 +1,146 @@
+#include "core/supervisor/journal.hpp"
+
+#include <fmt/core.h>
+
+namespace sinkd {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration at_once = 0ms;
+constexpr Duration counters_delay = 250ms;
+constexpr Duration retry_delay = 1s;
+constexpr Duration hung_after = 5s;
+
+template <typename T>
+void prepend(std::vector<T>& later, std::vector<T>& earlier) {
+  later.insert(later.begin(), std::make_move_iterator(earlier.begin()),
+               std::make_move_iterator(earlier.end()));
+}
+
+void put_back(Changes& later, Changes earlier) {
+  later.node = later.node ? later.node : earlier.node;
+  later.intent = later.intent ? later.intent : earlier.intent;
+  later.forget_before = later.forget_before ? later.forget_before : earlier.forget_before;
+  later.sinks.merge(earlier.sinks);
+  prepend(later.transitions, earlier.transitions);
+  prepend(later.rejections, earlier.rejections);
+}
+
+}  // namespace
+
+Journal::Journal(Loop& loop, Save save, Log log)
+    : loop_(loop),
+      save_(std::move(save)),
+      log_(std::move(log)),
+      lane_(loop.make_lane("state")),
+      waiters_(loop) {}
+
+void Journal::remember_node(std::string node) {
+  waiting_.node = std::move(node);
+  changed(at_once);
+}
+
+void Journal::remember(Intent intent) {
+  waiting_.intent = std::move(intent);
+  changed(at_once);
+}
+
+void Journal::remember(const SinkRecord& sink) {
+  waiting_.sinks[sink.number] = sink;
+  changed(counters_delay);
+}
+
+void Journal::append(Transition transition) {
+  keep_bounded(waiting_.transitions);
+  waiting_.transitions.push_back(std::move(transition));
+  changed(at_once);
+}
+
+void Journal::append(Rejection rejection) {
+  keep_bounded(waiting_.rejections);
+  waiting_.rejections.push_back(std::move(rejection));
+  changed(at_once);
+}
+
+void Journal::forget_before(WallTime time) {
+  waiting_.forget_before = time;
+  changed(at_once);
+}
+
+void Journal::flush(Task done, Duration patience) {
+  if (write_due_) {
+    write_due_ = loop_.now();
+    changed(at_once);
+  }
+  waiters_.add([this, given = given_] { return tried_ >= given; }, patience,
+               [done = std::move(done)](bool /*in_time*/) mutable { done(); });
+}
+
+std::optional<Error> Journal::trouble() const {
+  const bool hung = writing_since_ && loop_.now() - *writing_since_ > hung_after;
+  if (!failure_ && !hung) {
+    return std::nullopt;
+  }
+  return Error{
+      .system = "sinkd",
+      .cause = "cannot write the state database: " +
+               (hung ? "the disk does not answer" : failure_.value_or(Error{}).cause),
+      .hints = {fmt::format("Free or repair the state folder's disk. Delivery goes on, and "
+                            "history waits in memory; {} rows have been given up.",
+                            discarded_)}};
+}
+
+void Journal::changed(Duration within) {
+  ++given_;
+  const Instant due = loop_.now() + (failure_ ? retry_delay : within);
+  const bool sooner = !write_due_ || due < *write_due_;
+  if (sooner) {
+    write_due_ = due;
+  }
+  if (!writing_since_ && (sooner || write_due_ <= loop_.now())) {
+    timer_ = loop_.at(write_due_.value_or(due), [this] { write(); });
+  }
+}
+
+void Journal::write() {
+  write_due_.reset();
+  writing_since_ = loop_.now();
+  const auto changes = std::make_shared<Changes>(std::exchange(waiting_, {}));
+  loop_.offload(
+      *lane_, [save = save_, changes] { return save(*changes); },
+      lifetime_.guard([this, changes, given = given_](const Result<>& result) {
+        tried_ = given;
+        on_written(std::move(*changes), result);
+      }));
+}
+
+void Journal::on_written(Changes changes, const Result<>& result) {
+  writing_since_.reset();
+  if (result && failure_) {
+    log_(LogLevel::info,
+         fmt::format("the state database can be written again; {} rows were given up", discarded_));
+  } else if (!result && !failure_) {
+    log_(LogLevel::error, "cannot write the state database: " + result.error().cause);
+  }
+  failure_ = result ? std::nullopt : std::optional(result.error());
+  if (!result) {
+    put_back(waiting_, std::move(changes));
+    write_due_ = write_due_.value_or(loop_.now() + retry_delay);
+  }
+  if (write_due_) {
+    timer_ = loop_.at(*write_due_, [this] { write(); });
+  }
+  waiters_.check();
+}
+
+template <typename T>
+void Journal::keep_bounded(std::vector<T>& waiting) {
+  if (waiting.size() >= max_waiting && trouble()) {
+    const std::size_t excess = waiting.size() - (max_waiting * 9 / 10);
+    waiting.erase(waiting.begin(), waiting.begin() + excess);
+    discarded_ += excess;
+  }
+}
+
+}  // namespace sinkd

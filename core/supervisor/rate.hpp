@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+
+#include "core/model/time.hpp"
+
+namespace sinkd {
+
+/// Messages a second, over the last few seconds.
+class Rate {
+ public:
+  void add(Instant now, std::uint64_t messages) {
+    while (!seconds_.empty() && seconds_.front().start + window <= now) {
+      seconds_.pop_front();
+    }
+    if (seconds_.empty() || seconds_.back().start + std::chrono::seconds(1) <= now) {
+      seconds_.push_back({.start = now});
+    }
+    seconds_.back().messages += messages;
+  }
+
+  [[nodiscard]] double per_second(Instant now) const {
+    std::uint64_t messages = 0;
+    for (const Second& second : seconds_) {
+      messages += second.start + window > now ? second.messages : 0;
+    }
+    return static_cast<double>(messages) / window.count();
+  }
+
+ private:
+  static constexpr std::chrono::seconds window{5};
+
+  struct Second {
+    Instant start;
+    std::uint64_t messages = 0;
+  };
+  std::deque<Second> seconds_;
+};
+
+}  // namespace sinkd

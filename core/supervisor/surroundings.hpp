@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/lifecycle/ledger.hpp"
+#include "core/supervisor/journal.hpp"
+#include "core/supervisor/membership.hpp"
+
+namespace sinkd {
+
+/// Who this daemon is to its jobs. Any thread may use a copy.
+struct Host {
+  std::string node;
+  Owner self;
+  MemoryBudget memory{0};
+  std::function<Log(const std::string& job)> log_for = [](const std::string&) {
+    return JobContext().log;
+  };
+
+  [[nodiscard]] JobContext context_for(const JobPlan& plan) const {
+    return {.name = plan.name,
+            .node = node,
+            .progress_key =
+                plan.destination.id_prefix + plan.name + (plan.source.per_node ? "." + node : ""),
+            .commit_interval = plan.commit_interval,
+            .memory = memory,
+            .log = log_for(plan.name)};
+  }
+};
+
+/// What all of a daemon's jobs share.
+struct Surroundings {
+  Loop& loop;
+  Journal& journal;
+  Membership& membership;
+  Host host;
+  /// Makes a connector's text fit to store and to show: no secrets, no control characters.
+  std::function<std::string(std::string_view)> scrub;
+  /// A random number from 0 to 1.
+  std::function<double()> chance;
+
+  [[nodiscard]] Error scrubbed(Error error) const {
+    error.cause = scrub(error.cause);
+    for (std::string& hint : error.hints) {
+      hint = scrub(hint);
+    }
+    return error;
+  }
+};
+
+}  // namespace sinkd
