@@ -10,7 +10,7 @@
 namespace sinkd::config {
 namespace {
 
-using enum Node::Kind;
+using enum YamlNode::Kind;
 
 std::filesystem::path folder_of(const std::filesystem::path& file) {
   std::error_code no_working_directory;  // Then the file cannot be read either, which is reported.
@@ -77,7 +77,8 @@ void Value::Place::note_wrong_shape(std::string_view wanted) const {
   } else if (is(scalar)) {
     note(fmt::format("expected {}, not a single value", wanted));
   } else {
-    note(fmt::format("expected {}, not a {}", wanted, is(Node::Kind::list) ? "list" : "mapping"));
+    note(fmt::format("expected {}, not a {}", wanted,
+                     is(YamlNode::Kind::list) ? "list" : "mapping"));
   }
 }
 
@@ -96,7 +97,7 @@ void Value::Place::note_unknown_name(std::string_view kind,
 }
 
 bool Value::Place::expect_mapping() const {
-  if (is(scalar) || is(Node::Kind::list)) {
+  if (is(scalar) || is(YamlNode::Kind::list)) {
     note_wrong_shape("a mapping ('key: value', with a space after the colon)");
   }
   return is(mapping);

@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "config/configuration.hpp"
-#include "config/node.hpp"
 #include "config/report.hpp"
 #include "config/value.hpp"
 #include "config/variables.hpp"
+#include "config/yaml_node.hpp"
 
 namespace sinkd::config {
 
@@ -45,7 +45,7 @@ struct Value::Place {
   std::string path;
   bool in_doubt = false;  ///< A mistake above it may be why it is not set.
 
-  [[nodiscard]] bool is(Node::Kind kind) const { return node && node->kind == kind; }
+  [[nodiscard]] bool is(YamlNode::Kind kind) const { return node && node->kind == kind; }
   [[nodiscard]] Value child(const Child& entry, std::string child_path) const;
 
   /// Whether it has a mistake already, or follows from one.

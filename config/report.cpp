@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 #include <utility>
 
 #include "core/model/text.hpp"
@@ -50,9 +51,9 @@ std::vector<std::string> Report::lines(const std::set<std::string>& secrets) con
   for (const auto& [mistake, key] : mistakes_) {
     std::string message = std::get<1>(mistake);
     // Backwards, so that a secret is masked before any that it starts with.
-    std::for_each(secrets.rbegin(), secrets.rend(), [&](const std::string& secret) {
+    for (const std::string& secret : std::views::reverse(secrets)) {
       message = replace_word(std::move(message), secret, "***");
-    });
+    }
     lines.push_back(printable(fmt::format("{}: {}{}{}", place(std::get<0>(mistake)), key,
                                           key.empty() ? "" : ": ", message)));
   }

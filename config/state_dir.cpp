@@ -56,7 +56,7 @@ std::expected<std::filesystem::path, Mistakes> find_state_dir(const std::filesys
   Extent used;
   for (const File& each : files) {
     NodePtr top = each.text.contains(key) ? parse_file(each, used, reading->report)
-                                          : std::make_shared<Node>();
+                                          : std::make_shared<YamlNode>();
     if (!top) {
       Extent used_by_lines;
       top = parse_file(lines_about_state_dir(each), used_by_lines, reading->report);

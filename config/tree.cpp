@@ -15,7 +15,7 @@
 namespace sinkd::config {
 namespace {
 
-using enum Node::Kind;
+using enum YamlNode::Kind;
 
 NodePtr read_only_document(YAML::Parser& parser, TreeBuilder& builder, Report& report) {
   parser.HandleNextDocument(builder);
@@ -30,7 +30,7 @@ NodePtr read_only_document(YAML::Parser& parser, TreeBuilder& builder, Report& r
     return nullptr;
   }
   if (!root.node || root.node->kind == empty) {
-    return std::make_shared<Node>(Node{.kind = mapping});
+    return std::make_shared<YamlNode>(YamlNode{.kind = mapping});
   }
   if (root.node->kind != mapping) {
     report.add_fatal(root.where, "expected 'key: value' lines at the top level, such as 'sinks:'");
@@ -72,15 +72,17 @@ class Section {
   }
 
   Child take() {
-    first_.node = std::make_shared<Node>(std::move(merged_));
+    first_.node = std::make_shared<YamlNode>(std::move(merged_));
     return first_;
   }
 
  private:
-  static bool holds_entries(const Node& node) { return node.kind == mapping || node.kind == empty; }
+  static bool holds_entries(const YamlNode& node) {
+    return node.kind == mapping || node.kind == empty;
+  }
 
   Child first_;
-  Node merged_;
+  YamlNode merged_;
   std::map<std::string, Location> seen_;
 };
 
@@ -110,7 +112,7 @@ NodePtr parse_file(const File& file, Extent& used, Report& report) {
 }
 
 NodePtr parse_and_merge(const std::vector<File>& files, Report& report) {
-  Node root{.kind = mapping};
+  YamlNode root{.kind = mapping};
   std::map<std::string, Section> sections;
   Extent used;
   for (const File& file : files) {
@@ -131,7 +133,7 @@ NodePtr parse_and_merge(const std::vector<File>& files, Report& report) {
   for (auto& [key, section] : sections) {
     root.children.push_back(section.take());
   }
-  return std::make_shared<Node>(std::move(root));
+  return std::make_shared<YamlNode>(std::move(root));
 }
 
 }  // namespace sinkd::config

@@ -5,8 +5,8 @@
 
 #include "config/files.hpp"
 #include "config/limits.hpp"
-#include "config/node.hpp"
 #include "config/report.hpp"
+#include "config/yaml_node.hpp"
 
 namespace sinkd::config {
 

@@ -12,7 +12,7 @@
 namespace sinkd::config {
 namespace {
 
-using enum Node::Kind;
+using enum YamlNode::Kind;
 
 // The tags that yaml-cpp gives to what has none.
 constexpr std::string_view plain_tag = "?";
@@ -26,7 +26,7 @@ int TreeBuilder::open_bracket_line() const {
 
 void TreeBuilder::OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) {
   const bool is_name = expects_key() && text_from(mark).starts_with("null");
-  add_leaf(is_name ? Node{.kind = scalar, .text = "null"} : Node{}, mark, anchor);
+  add_leaf(is_name ? YamlNode{.kind = scalar, .text = "null"} : YamlNode{}, mark, anchor);
 }
 
 void TreeBuilder::OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) {
@@ -61,7 +61,7 @@ void TreeBuilder::OnMapStart(const YAML::Mark& mark, const std::string& tag, YAM
   open(mapping, mark, tag, anchor, style);
 }
 
-void TreeBuilder::open(Node::Kind kind, const YAML::Mark& mark, const std::string& tag,
+void TreeBuilder::open(YamlNode::Kind kind, const YAML::Mark& mark, const std::string& tag,
                        YAML::anchor_t anchor, YAML::EmitterStyle::value style) {
   const Extent used_before = used_;
   spend({.nodes = 1}, 1, mark);
@@ -84,7 +84,7 @@ void TreeBuilder::close() {
       }
     }
   }
-  add({.node = std::make_shared<Node>(std::move(ended.node)),
+  add({.node = std::make_shared<YamlNode>(std::move(ended.node)),
        .mark = ended.mark,
        .extent = {.nodes = used_.nodes - ended.used_before.nodes,
                   .bytes = used_.bytes - ended.used_before.bytes},
@@ -92,10 +92,11 @@ void TreeBuilder::close() {
       ended.anchor);
 }
 
-void TreeBuilder::add_leaf(Node node, const YAML::Mark& mark, YAML::anchor_t anchor) {
+void TreeBuilder::add_leaf(YamlNode node, const YAML::Mark& mark, YAML::anchor_t anchor) {
   const Extent extent{.nodes = 1, .bytes = node.text.size()};
   spend(extent, 0, mark);
-  add({.node = std::make_shared<Node>(std::move(node)), .mark = mark, .extent = extent}, anchor);
+  add({.node = std::make_shared<YamlNode>(std::move(node)), .mark = mark, .extent = extent},
+      anchor);
 }
 
 void TreeBuilder::add(const Built& built, YAML::anchor_t anchor) {

@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "config/files.hpp"
-#include "config/node.hpp"
 #include "config/report.hpp"
 #include "config/tree.hpp"
+#include "config/yaml_node.hpp"
 
 namespace sinkd::config {
 
@@ -58,7 +58,7 @@ class TreeBuilder final : public YAML::EventHandler {
   };
   /// A list or a mapping that has not ended yet.
   struct Open {
-    Node node;
+    YamlNode node;
     YAML::Mark mark;
     YAML::anchor_t anchor = YAML::NullAnchor;
     bool bracketed = false;
@@ -69,13 +69,13 @@ class TreeBuilder final : public YAML::EventHandler {
     std::vector<NodePtr> bases;  ///< From `<<`.
   };
 
-  void open(Node::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-            YAML::EmitterStyle::value style);
+  void open(YamlNode::Kind kind, const YAML::Mark& mark, const std::string& tag,
+            YAML::anchor_t anchor, YAML::EmitterStyle::value style);
   void close();
-  void add_leaf(Node node, const YAML::Mark& mark, YAML::anchor_t anchor);
+  void add_leaf(YamlNode node, const YAML::Mark& mark, YAML::anchor_t anchor);
   void add(const Built& built, YAML::anchor_t anchor);
-  void add_entry(Open& mapping, const Built& key, const NodePtr& value);
-  void add_bases(Open& mapping, Location where, const NodePtr& value);
+  void add_entry(Open& parent, const Built& key, const NodePtr& value);
+  void add_bases(Open& parent, Location where, const NodePtr& value);
   void spend(Extent extent, std::size_t depth, const YAML::Mark& mark);
   bool refuse_tag(const std::string& tag, const YAML::Mark& mark);
   [[nodiscard]] bool expects_key() const;

@@ -12,7 +12,7 @@
 namespace sinkd::config {
 namespace {
 
-using Kind = Node::Kind;
+using Kind = YamlNode::Kind;
 
 /// The value that `parse` finds there, if it is within the bounds.
 template <typename T, typename Parse, typename Describe>

@@ -99,7 +99,7 @@ TEST_F(Loading, NoMistakeShowsASecretOrAVariablesValue) {
                                  "password: \"hunter2",
                                  "password: ${hunter2",
                                  "password: hunter2: a",
-                                 "password: \"\\hunter2\"",
+                                 R"(password: "\hunter2")",
                                  "<<: {password: a,hunter2}",
                                  "<<: {password: a,\"hunter2\"}",
                                  "<<: {\"password\":a, password:hunter2}",

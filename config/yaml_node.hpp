@@ -11,8 +11,8 @@
 
 namespace sinkd::config {
 
-struct Node;
-using NodePtr = std::shared_ptr<const Node>;
+struct YamlNode;
+using NodePtr = std::shared_ptr<const YamlNode>;
 
 /// An entry of a mapping, or with no key an item of a list.
 struct Child {
@@ -22,7 +22,7 @@ struct Child {
 };
 
 /// YAML with its aliases and `<<` resolved, and no key twice in a mapping.
-struct Node {
+struct YamlNode {
   enum class Kind : std::uint8_t { empty, scalar, list, mapping };
 
   Kind kind = Kind::empty;
