@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ranges>
 
 #include "config/scalars.hpp"
 #include "config/value.hpp"
@@ -19,8 +18,10 @@ std::string letters_of(std::string_view name) {
 
 /// How many letters must be added, dropped, changed, or swapped with their neighbour.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
-  const auto columns = std::views::iota(std::size_t{0}, to.size() + 1);
-  std::vector<std::size_t> row(columns.begin(), columns.end());
+  std::vector<std::size_t> row(to.size() + 1);
+  for (std::size_t j = 0; j <= to.size(); ++j) {
+    row[j] = j;
+  }
   std::vector<std::size_t> above = row;
   std::vector<std::size_t> two_above = row;
   for (std::size_t i = 1; i <= from.size(); ++i) {
