@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "core/model/plan.hpp"
+#include "tests/unit/core/manual_loop.hpp"
+
+namespace sinkd {
+
+enum class Fault : std::uint8_t { fail, apply_then_fail, hang };
+
+/// A log and a transactional topic, with scripted faults. They outlive any daemon.
+struct FakeSystems {
+  /// The topic refuses a line that starts with this.
+  static constexpr std::string_view poison = "poison";
+
+  void append(const std::vector<std::string>& more) {
+    lines.insert(lines.end(), more.begin(), more.end());
+  }
+  /// A plan that moves `lines` to `records`.
+  JobPlan plan(const std::string& name);
+
+  ManualLoop& loop;
+
+  std::vector<std::string> lines;
+  std::size_t acknowledged = 0;
+  std::optional<Error> obstacle;
+  int tended = 0;
+
+  std::vector<std::string> records;
+  Progress progress;
+  std::vector<std::size_t> commit_sizes;  ///< In records, empty commits too.
+  int writer = 0;                         ///< Each `open` fences the one before.
+
+  /// By the call's name, such as "commit". Each strikes once.
+  std::multimap<std::string, Fault> faults;
+  /// These calls fail for as long as they are listed.
+  std::set<std::string> broken;
+};
+
+}  // namespace sinkd

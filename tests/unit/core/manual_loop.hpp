@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+#include <list>
+#include <map>
+#include <vector>
+
+#include "core/supervisor/loop.hpp"
+
+namespace sinkd {
+
+/// A Loop with no threads, whose clock moves only when it is told to.
+class ManualLoop final : public Loop {
+ public:
+  [[nodiscard]] Instant now() const override { return now_; }
+  [[nodiscard]] WallTime wall_time() const override;
+  void post(Task task) override;
+  [[nodiscard]] Timer at(Instant time, Task task) override;
+  [[nodiscard]] std::unique_ptr<Lane> make_lane(const std::string& name) override;
+
+  void run_until_idle();
+  void advance(Duration duration);
+
+  /// Called from a lane's task: as the loop sees it, the task does not return until then.
+  void block_until(std::function<bool()> released);
+
+ private:
+  struct LaneState {
+    std::deque<Task> tasks;
+    std::function<bool()> released;
+    std::vector<Task> held_posts;
+  };
+
+  bool run_one();
+  bool run_lane(LaneState& lane);
+
+  Instant now_{std::chrono::hours(1)};
+  std::deque<Task> tasks_;
+  std::multimap<Instant, std::weak_ptr<Task>> timers_;
+  std::list<LaneState> lanes_;
+  LaneState* running_lane_ = nullptr;
+};
+
+}  // namespace sinkd

@@ -1,0 +1,154 @@
+#include "core/store/store.hpp"
+
+#include <gmock/gmock.h>
+
+#include <fstream>
+
+#include "core/store/reader.hpp"
+#include "core/store/schema.hpp"
+
+namespace sinkd {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::SizeIs;
+
+constexpr WallTime noon = std::chrono::sys_days(std::chrono::year(2026) / 9 / 11) + 12h + 616ms;
+
+class Store : public testing::Test {
+ protected:
+  void SetUp() override { ASSERT_NE(mkdtemp(folder.data()), nullptr); }
+  void TearDown() override { std::filesystem::remove_all(folder); }
+
+  Database open() { return open_state_database(folder, Database::Access::write).value(); }
+
+  void save(const Changes& changes) {
+    Database database = open();
+    ASSERT_TRUE(save_changes(database, changes));
+  }
+
+  /// The first column of each row.
+  std::vector<std::string> ask(const std::string& sql, DaemonIs daemon = DaemonIs::up) {
+    const Result<Relation> answer = Reader(folder, daemon).query(sql);
+    if (!answer) {
+      return {answer.error().cause};
+    }
+    std::vector<std::string> values;
+    for (const SqlRow& row : answer->rows) {
+      values.push_back(std::get<std::string>(row.at(0)));
+    }
+    return values;
+  }
+
+  static Transition row(const std::string& id, Status status, WallTime time) {
+    return {.sink_id = id, .name = id, .state = {.status = status, .since = time}};
+  }
+
+  // Characters that mean something in a URI.
+  std::string folder = testing::TempDir() + "state?#%20 XXXXXX";
+  SinkRecord stalled{.number = 7,
+                     .name = "app",
+                     .type = "kafka",
+                     .cluster = "default",
+                     .progress_key = "sinkd-app.web",
+                     .destination_connection = "kafka",
+                     .state = {.status = Status::stalled,
+                               .since = noon,
+                               .replica = "web.r1",
+                               .error = "kafka: '); DROP TABLE sinks; --",
+                               .hints = {"Say \"when\"."},
+                               .failing_since = noon - 1h,
+                               .last_error = "kafka: down"},
+                     .next_retry_at = noon + 1s,
+                     .hydrated = true,
+                     .staged = {.messages = 1, .bytes = 2},
+                     .committed = {.messages = 3, .bytes = 4},
+                     .lag_bytes = 5,
+                     .lost_bytes = 6,
+                     .last_commit_at = noon - 2h};
+  Intent intent{.paused = {"other"},
+                .scaling = {{"default", {.configured = 1, .replicas = 2}}},
+                .witnesses = {"sinkd-app.web"}};
+};
+
+TEST_F(Store, GivesBackWhatWasSaved) {
+  save({.node = "web", .intent = intent, .sinks = {{7, stalled}}});
+  const Remembered loaded = Reader(folder, DaemonIs::up).remembered().value();
+  EXPECT_EQ(loaded.node, "web");
+  EXPECT_EQ(loaded.intent, intent);
+  EXPECT_THAT(loaded.sinks, ElementsAre(stalled));
+  EXPECT_THAT(ask("SELECT last_status_change_at FROM sink_statuses"),
+              ElementsAre("2026-09-11 12:00:00.616+00"));
+}
+
+TEST_F(Store, OpensADatabaseOfFormatVersion1) {
+  std::stringstream dump;
+  dump << std::ifstream("tests/unit/core/fixtures/state-v1.sql").rdbuf();
+  Database::open(state_database_path(folder), Database::Access::write).value().script(dump.str());
+  Database database = open();
+  const Remembered loaded = load_state(database).value();
+  EXPECT_EQ(loaded.intent, intent);
+  EXPECT_THAT(loaded.sinks, ElementsAre(stalled));
+  EXPECT_THAT(ask("SELECT status FROM sink_status_history"), ElementsAre("starting", "stalled"));
+  EXPECT_THAT(ask("SELECT position FROM rejected_records"), ElementsAre("app.log at offset 9"));
+}
+
+TEST_F(Store, RefusesANewerDatabase) {
+  open().script("PRAGMA user_version = 99");
+  const Result<Database> database = open_state_database(folder, Database::Access::write);
+  ASSERT_FALSE(database);
+  EXPECT_THAT(database.error().cause, HasSubstr("format version 99"));
+}
+
+TEST_F(Store, RetentionKeepsEachSinksNewestRow) {
+  save({.transitions = {row("u1", Status::starting, noon), row("u1", Status::running, noon + 1s),
+                        row("u2", Status::starting, noon), row("u2", Status::stalled, noon + 2h),
+                        row("u2", Status::paused, noon + 3h)},
+        .forget_before = noon + 1h});
+  EXPECT_THAT(ask("SELECT status FROM sink_status_history"),
+              ElementsAre("running", "stalled", "paused"));
+}
+
+TEST_F(Store, ARecordRejectedTwiceHasOneRow) {
+  const Rejection rejection{.name = "app", .record_id = "1", .position = "p", .reason = "r"};
+  save({.rejections = {rejection, rejection}});
+  EXPECT_THAT(ask("SELECT reason FROM rejected_records"), SizeIs(1));
+}
+
+TEST_F(Store, ADeadDaemonsSinksReadAsPaused) {
+  stalled.state.status = Status::running;
+  save({.sinks = {{7, stalled}}, .transitions = {row("u7", Status::running, noon)}});
+  EXPECT_THAT(ask("SELECT status FROM mz_internal.mz_sink_statuses"), ElementsAre("running"));
+  EXPECT_THAT(ask("SELECT status FROM mz_internal.mz_sink_statuses", DaemonIs::down),
+              ElementsAre("paused"));
+  EXPECT_THAT(
+      ask("SELECT details ->> '$.hints[0]' FROM sink_status_history ORDER BY seq DESC LIMIT 1",
+          DaemonIs::down),
+      ElementsAre("The daemon ended unexpectedly"));
+}
+
+TEST_F(Store, AQueryCanOnlyRead) {
+  save({.sinks = {{7, stalled}}});
+  for (const std::string& sql : std::vector<std::string>{
+           "DELETE FROM sink_records", "PRAGMA user_version = 3", "CREATE TEMP TABLE t (a)",
+           "ATTACH '" + folder + "/copy.db' AS copy", "VACUUM INTO '" + folder + "/copy.db'"}) {
+    EXPECT_THAT(ask(sql), ElementsAre(HasSubstr("read-only"))) << sql;
+  }
+  EXPECT_THAT(ask("SELECT 'a'; SELECT 'b'"), ElementsAre("give exactly one statement"));
+  EXPECT_THAT(ask("SELECT value FROM sink_statuses, json_each(details, '$.hints'); -- all\n"),
+              ElementsAre("Say \"when\"."));
+  EXPECT_FALSE(std::filesystem::exists(folder + "/copy.db"));
+}
+
+TEST(Time, IsReadInItsUsualSpellings) {
+  EXPECT_EQ(parse_time("2026-09-11 12:00:00.616+00"), noon);
+  EXPECT_EQ(parse_time("2026-09-11T14:00:00.616+02:00"), noon);
+  EXPECT_EQ(parse_time("2026-09-11T12:00:00Z"), noon - 616ms);
+  EXPECT_EQ(parse_time("2026-09-11"), noon - 12h - 616ms);
+  EXPECT_FALSE(parse_time("2026-09-11 noon"));
+}
+
+}  // namespace
+}  // namespace sinkd

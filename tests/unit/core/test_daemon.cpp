@@ -1,0 +1,87 @@
+#include "tests/unit/core/test_daemon.hpp"
+
+#include <ranges>
+
+namespace sinkd {
+namespace {
+
+std::vector<SinkRecord> records_on(const FakeDisk& disk) {
+  const auto records = disk.sinks | std::views::values;
+  return {records.begin(), records.end()};
+}
+
+}  // namespace
+
+Result<> FakeDisk::save(const Changes& changes) {
+  if (full) {
+    return fail({.system = "sqlite", .cause = "database or disk is full"});
+  }
+  intent = changes.intent.value_or(intent);
+  for (const auto& [number, sink] : changes.sinks) {
+    sinks[number] = sink;
+  }
+  history.insert(history.end(), changes.transitions.begin(), changes.transitions.end());
+  for (const Rejection& rejection : changes.rejections) {
+    rejections.emplace(rejection.record_id, rejection);
+  }
+  return {};
+}
+
+TestDaemon::TestDaemon(ManualLoop& loop, FakeDisk& disk, const Owner& self)
+    : journal(loop, std::bind_front(&FakeDisk::save, &disk), JobContext().log),
+      membership(journal, "web", disk.intent),
+      around{.loop = loop,
+             .journal = journal,
+             .membership = membership,
+             .host = {.node = "web", .self = self},
+             .scrub = [](std::string_view text) { return std::string(text); },
+             .chance = [] { return 0.0; }},
+      supervisor(around, records_on(disk)) {}
+
+void SupervisedSink::start(int replicas) {
+  daemon.reset();
+  loop.run_until_idle();
+  daemon = std::make_unique<TestDaemon>(
+      loop, disk,
+      Owner{.run = std::to_string(++runs), .machine = "m1", .description = "the first"});
+  apply({plan}, replicas);
+}
+
+void SupervisedSink::apply(std::vector<JobPlan> plans, int replicas) {
+  daemon->supervisor.apply(std::move(plans), {{"default", replicas}}, [] {});
+  loop.run_until_idle();
+}
+
+void SupervisedSink::scale(int replicas) {
+  daemon->membership.scale("default", replicas, [] {});
+  loop.run_until_idle();
+}
+
+void SupervisedSink::set_paused(bool paused) {
+  daemon->membership.set_paused("app", paused, [] {});
+  loop.run_until_idle();
+}
+
+void SupervisedSink::append(const std::vector<std::string>& lines) {
+  systems.append(lines);
+  loop.run_until_idle();
+}
+
+Result<> SupervisedSink::command(const std::function<void(Sink::Done)>& begin) {
+  const auto outcome = std::make_shared<Result<>>(fail({.cause = "it did not end"}));
+  begin([outcome](Result<> result) { *outcome = std::move(result); });
+  loop.run_until_idle();
+  return *outcome;
+}
+
+std::vector<std::string_view> SupervisedSink::history(const std::string& name) {
+  std::vector<std::string_view> statuses;
+  for (const Transition& row : disk.history) {
+    if (row.name == name) {
+      statuses.push_back(name_of(row.state.status));
+    }
+  }
+  return statuses;
+}
+
+}  // namespace sinkd

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "core/supervisor/local_membership.hpp"
+#include "core/supervisor/supervisor.hpp"
+#include "tests/unit/core/fakes.hpp"
+
+namespace sinkd {
+
+/// What a state database would hold.
+struct FakeDisk {
+  Result<> save(const Changes& changes);
+
+  bool full = false;
+  Intent intent;
+  std::map<std::uint64_t, SinkRecord> sinks;
+  std::vector<Transition> history;
+  std::map<std::string, Rejection> rejections;  ///< By record id.
+};
+
+/// The real supervisor, as one run of a daemon. Destroying it is a kill -9.
+struct TestDaemon {
+  TestDaemon(ManualLoop& loop, FakeDisk& disk, const Owner& self);
+
+  Journal journal;
+  LocalMembership membership;
+  Surroundings around;
+  Supervisor supervisor;
+};
+
+/// One sink, `app`, which moves `systems.lines` to `systems.records`.
+class SupervisedSink : public testing::Test {
+ protected:
+  /// Starts a daemon, after killing the last.
+  void start(int replicas = 1);
+  void apply(std::vector<JobPlan> plans, int replicas = 1);
+  void scale(int replicas);
+  void set_paused(bool paused);
+  void append(const std::vector<std::string>& lines);
+  /// Runs a command of the sink's to its end.
+  Result<> command(const std::function<void(Sink::Done)>& begin);
+
+  Sink& sink() { return *daemon->supervisor.find("app"); }
+  const SinkState& state() { return sink().record().state; }
+  std::string_view status() { return name_of(state().status); }
+  std::vector<std::string_view> history(const std::string& name = "app");
+
+  ManualLoop loop;
+  FakeSystems systems{.loop = loop};
+  JobPlan plan = systems.plan("app");
+  FakeDisk disk;
+  std::unique_ptr<TestDaemon> daemon;
+  int runs = 0;
+};
+
+}  // namespace sinkd
