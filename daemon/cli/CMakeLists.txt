@@ -1,0 +1,1 @@
+sinkd_library(cli sinkd_service CLI11::CLI11)

@@ -1,0 +1,157 @@
+#include <fmt/core.h>
+
+#include "config/scalars.hpp"
+#include "daemon/cli/commands.hpp"
+#include "daemon/cli/status_view.hpp"
+#include "daemon/cli/table.hpp"
+
+namespace sinkd::cli {
+namespace {
+
+namespace json = boost::json;
+
+http::Request post(const Options& options, const std::string& action,
+                   std::map<std::string, std::string> query = {}) {
+  return {.method = "POST",
+          .path = {"sinks", options.name.value_or(""), action},
+          .query = std::move(query)};
+}
+
+std::string flag(bool set) {
+  return set ? "true" : "false";
+}
+
+Exit show_status(const OrExit<json::value>& answer, const Options& options) {
+  if (!answer) {
+    return answer.error();
+  }
+  print_statuses(as_rows(*answer), options.json);
+  return Exit::success;
+}
+
+Exit unconfirmed(const std::string& consequence) {
+  fmt::print("{}\n", consequence);
+  std::ignore = std::fflush(stdout);
+  return complain(Exit::failure, "nothing was done; add --yes to go ahead");
+}
+
+/// Says what the command would do to the sink as it is now.
+Exit preview(const Client& client, const Options& options,
+             const std::function<std::string(const json::value&)>& consequence) {
+  const OrExit<json::value> sink =
+      client.ask({.method = "GET", .path = {"sinks", options.name.value_or("")}});
+  return sink ? unconfirmed(consequence(*sink)) : sink.error();
+}
+
+}  // namespace
+
+Exit reload(const Client& client, const Options& options) {
+  const OrExit<json::value> answer = client.ask(
+      {.method = "POST",
+       .path = {"reload"},
+       .query = {{"dry_run", flag(options.dry_run)}, {"no_check", flag(options.no_check)}}},
+      Client::patient);
+  if (!answer) {
+    return answer.error();
+  }
+  json::array rows;
+  for (const char* change : {"created", "changed", "dropped"}) {
+    for (const json::value& name : answer->at(change).as_array()) {
+      rows.push_back({{"name", name}, {"change", change}});
+    }
+  }
+  if (options.json) {
+    print_json(rows);
+    return Exit::success;
+  }
+  for (const json::value& row : rows) {
+    fmt::print("{} {}\n", shown(row.at("change")), shown(row.at("name")));
+  }
+  fmt::print("{}{}\n", options.dry_run ? "This was a dry run: nothing was applied." : "Reloaded.",
+             rows.empty() ? " The sinks are the same." : "");
+  return Exit::success;
+}
+
+Exit wait(const Client& client, const Options& options) {
+  const Duration timeout = config::parse_duration(options.timeout).value_or(Duration::zero());
+  const OrExit<json::value> answer =
+      client.ask(post(options, "wait", {{"for", options.goal}, {"timeout", options.timeout}}),
+                 timeout + Client::prompt);
+  if (answer && options.json) {
+    print_json(as_rows(*answer));
+  }
+  return answer ? Exit::success : answer.error();
+}
+
+Exit scale(const Client& client, const Options& options) {
+  const OrExit<json::value> answer =
+      client.ask({.method = "PUT",
+                  .path = {"clusters", options.name.value_or("")},
+                  .body = fmt::format(R"({{"replicas":{}}})", options.replicas)});
+  if (!answer) {
+    return answer.error();
+  }
+  print_rows(as_rows(*answer), {"name", "replicas", "configured_replicas"}, options.json);
+  return Exit::success;
+}
+
+Exit pause(const Client& client, const Options& options) {
+  return show_status(client.ask(post(options, "pause")), options);
+}
+
+Exit resume(const Client& client, const Options& options) {
+  return show_status(client.ask(post(options, "resume")), options);
+}
+
+Exit restart(const Client& client, const Options& options) {
+  return show_status(client.ask(post(options, "restart")), options);
+}
+
+Exit skip(const Client& client, const Options& options) {
+  if (options.yes) {
+    return show_status(client.ask(post(options, "skip"), Client::patient), options);
+  }
+  return preview(client, options, [](const json::value& sink) {
+    const std::string error = shown(sink.at("last_error"));
+    return error.empty() ? "No record is blocking this sink."
+                         : "The record that blocks this sink would be lost, and noted in "
+                           "rejected_records. The sink's error is:\n  " +
+                               error;
+  });
+}
+
+Exit reset(const Client& client, const Options& options) {
+  if (options.yes) {
+    return show_status(
+        client.ask(post(options, "reset", {{"from_now", flag(options.from_now)}}), Client::patient),
+        options);
+  }
+  return preview(client, options, [&](const json::value& sink) {
+    if (options.from_now || !sink.at("snapshot").as_bool()) {
+      return fmt::format(
+          "The sink would skip to the present. Nothing would repeat, and all that it has not "
+          "delivered yet would be lost: about {}.",
+          size_in(sink, "lag_bytes"));
+    }
+    return fmt::format(
+        "The sink would start over, and send all that its source still holds: about {}. What it "
+        "has delivered stays in the destination, so those records would repeat.",
+        size_in(sink, "retained_bytes"));
+  });
+}
+
+Exit release(const Client& client, const Options& options) {
+  if (!options.yes) {
+    return unconfirmed(
+        "The dropped sink's progress would be removed; what it delivered stays. A sink put back "
+        "under this name would start over, and repeat those records.");
+  }
+  const OrExit<json::value> answer = client.ask(post(options, "release"), Client::patient);
+  if (!answer) {
+    return answer.error();
+  }
+  print_rows(as_rows(*answer), {"name", "released"}, options.json);
+  return Exit::success;
+}
+
+}  // namespace sinkd::cli

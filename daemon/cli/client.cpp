@@ -1,0 +1,116 @@
+#include "daemon/cli/client.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/json/value_to.hpp>
+#include <cstdlib>
+
+#include "core/model/text.hpp"
+#include "daemon/http/transport.hpp"
+#include "daemon/service/state_folder.hpp"
+
+namespace sinkd::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool means_not_running(std::error_code error) {
+  return error == std::errc::no_such_file_or_directory || error == std::errc::connection_refused ||
+         error == std::errc::connection_reset || error == std::errc::broken_pipe;
+}
+
+Exit exit_for(http::Code code) {
+  switch (code) {
+    case http::Code::bad_request:
+      return Exit::usage;
+    case http::Code::bad_configuration:
+      return Exit::configuration;
+    case http::Code::stopping:
+      return Exit::daemon_not_running;
+    case http::Code::timed_out:
+      return Exit::timed_out;
+    default:
+      return Exit::failure;
+  }
+}
+
+Exit complain_with(Exit exit, const boost::json::value& body) {
+  return complain(exit, body.at("error").as_string(),
+                  boost::json::value_to<std::vector<std::string>>(body.at("hints")));
+}
+
+fs::path default_configuration() {
+  if (const char* named = secure_getenv("SINKD_CONFIG"); named != nullptr && *named != '\0') {
+    return named;
+  }
+  std::error_code unreadable;
+  return fs::exists("sinkd.yaml", unreadable) ? "sinkd.yaml" : "/etc/sinkd/sinkd.yaml";
+}
+
+}  // namespace
+
+ConfigurationFile configuration_file(const Options& options) {
+  ConfigurationFile file{.path = options.configuration.value_or(default_configuration())};
+  if (options.state_dir) {
+    file.state_dir = fs::absolute(*options.state_dir).lexically_normal();
+  }
+  return file;
+}
+
+OrExit<Client> Client::locate(const Options& options) {
+  const ConfigurationFile file = configuration_file(options);
+  const auto state_dir = file.state_dir ? *file.state_dir : config::find_state_dir(file.path);
+  if (!state_dir) {
+    complain_of_mistakes(state_dir.error());
+    return std::unexpected(complain(Exit::configuration, "cannot tell where the daemon's state is",
+                                    {"Give -c FILE or --state-dir DIR."}));
+  }
+  return Client(*state_dir);
+}
+
+OrExit<boost::json::value> Client::ask(const http::Request& request, Duration timeout) const {
+  auto response = http::send(socket_path(state_dir_), request, timeout);
+  if (!response) {
+    return std::unexpected(complain_of(response.error(), timeout));
+  }
+  if (response->code != http::Code::ok) {
+    return std::unexpected(complain_with(exit_for(response->code), response->body));
+  }
+  return std::move(response->body);
+}
+
+OrExit<DaemonIs> Client::greet() const {
+  const auto health =
+      http::send(socket_path(state_dir_), {.method = "GET", .path = {"health"}}, prompt);
+  if (health) {
+    if (health->body.as_object().contains("error")) {
+      complain_with(Exit::success, health->body);
+    }
+    return DaemonIs::up;
+  }
+  if (!means_not_running(health.error())) {
+    return std::unexpected(complain_of(health.error(), prompt));
+  }
+  warn(fmt::format("the daemon is not running; this is what it last recorded in {}",
+                   state_dir_.string()));
+  return DaemonIs::down;
+}
+
+Exit Client::complain_of(std::error_code error, Duration timeout) const {
+  const std::string socket = socket_path(state_dir_).string();
+  if (means_not_running(error)) {
+    return complain(Exit::daemon_not_running,
+                    fmt::format("the daemon is not running: nothing answers on {}", socket),
+                    {"Start it with `sinkd run`, or `systemctl start sinkd`."});
+  }
+  if (error == std::errc::timed_out) {
+    return complain(
+        Exit::timed_out,
+        fmt::format("the daemon did not answer on {} within {}", socket, duration_text(timeout)),
+        {"Its process may be suspended."});
+  }
+  return complain(Exit::failure, fmt::format("cannot use {}: {}", socket, error.message()),
+                  {"Run this as the daemon's user, or as a member of its group."});
+}
+
+}  // namespace sinkd::cli

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/store/reader.hpp"
+#include "daemon/cli/exit.hpp"
+#include "daemon/cli/options.hpp"
+#include "daemon/http/message.hpp"
+#include "daemon/service/administration.hpp"
+
+namespace sinkd::cli {
+
+/// `-c`, else `$SINKD_CONFIG`, else `./sinkd.yaml` if it exists, else `/etc/sinkd/sinkd.yaml`.
+ConfigurationFile configuration_file(const Options& options);
+
+/// A command's way to the daemon, and to its state folder.
+class Client {
+ public:
+  /// For questions, and for commands that no connector can hold up.
+  static constexpr Duration prompt = std::chrono::seconds(10);
+  /// For commands that the daemon bounds by a sink's own limits.
+  static constexpr Duration patient = std::chrono::hours(24);
+
+  /// Needs no more of the configuration than its `state_dir`.
+  static OrExit<Client> locate(const Options& options);
+
+  /// The body of a successful answer.
+  [[nodiscard]] OrExit<boost::json::value> ask(const http::Request& request,
+                                               Duration timeout = prompt) const;
+
+  /// Whether the daemon is up, having brought the database up to date if so. Warns if what is
+  /// stored may not be the present.
+  [[nodiscard]] OrExit<DaemonIs> greet() const;
+  [[nodiscard]] Reader reader(DaemonIs daemon) const { return {state_dir_, daemon}; }
+
+ private:
+  explicit Client(std::filesystem::path state_dir) : state_dir_(std::move(state_dir)) {}
+
+  [[nodiscard]] Exit complain_of(std::error_code error, Duration timeout) const;
+
+  std::filesystem::path state_dir_;
+};
+
+}  // namespace sinkd::cli

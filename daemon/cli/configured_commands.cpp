@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/model/text.hpp"
+#include "core/supervisor/check.hpp"
+#include "daemon/cli/commands.hpp"
+#include "daemon/cli/table.hpp"
+#include "daemon/service/daemon.hpp"
+#include "daemon/service/host.hpp"
+
+namespace sinkd::cli {
+namespace {
+
+namespace json = boost::json;
+
+json::object finding_row(const std::string& name, const Finding& finding,
+                         const Scrubber& scrubber) {
+  constexpr std::array severities{"note", "warning", "problem"};
+  json::array hints;
+  for (const std::string& hint : finding.hints) {
+    hints.emplace_back(scrubber.scrub(hint));
+  }
+  return {{"name", name},
+          {"severity", severities.at(std::to_underlying(finding.severity))},
+          {"message", scrubber.scrub(finding.text)},
+          {"hints", std::move(hints)}};
+}
+
+void print_findings(const json::array& rows) {
+  for (const json::value& row : rows) {
+    const std::string severity = shown(row.at("severity"));
+    const Colour colour = severity == "problem" ? Colour::red : Colour::yellow;
+    fmt::print("{}: {}: {}\n", shown(row.at("name")),
+               painted(severity, severity == "note" ? Colour::none : colour),
+               shown(row.at("message")));
+    for (const json::value& hint : row.at("hints").as_array()) {
+      fmt::print("  {}\n", shown(hint));
+    }
+  }
+}
+
+std::vector<Findings> check_online(const config::Configuration& configuration,
+                                   const Scrubber& scrubber) {
+  const Result<Remembered> stored = Reader(configuration.state_dir, DaemonIs::up).remembered();
+  if (!stored) {
+    warn(stored.error().cause + "; checking as if no daemon had run here");
+  }
+  const Remembered remembered = stored.value_or(Remembered{});
+  raise_descriptor_limit();
+  Logbook unheard(scrubber);
+  return check_jobs(configuration.sinks, this_host(configuration, remembered, unheard),
+                    remembered.intent);
+}
+
+std::vector<Findings> check_offline(const config::Configuration& configuration) {
+  std::vector<Findings> findings;
+  findings.reserve(configuration.sinks.size());
+  for (const JobPlan& plan : configuration.sinks) {
+    findings.push_back(plan.destination.notes);
+  }
+  return findings;
+}
+
+}  // namespace
+
+Exit run(const Options& options) {
+  hold_signals();
+  const ConfigurationFile file = configuration_file(options);
+  auto configuration = file.load();
+  if (!configuration) {
+    return complain_of_mistakes(configuration.error());
+  }
+  Scrubber scrubber;
+  scrubber.hide(configuration->secrets);
+  Logbook logbook(scrubber);
+  if (const Result<> opened = logbook.configure(configuration->log); !opened) {
+    return complain(Exit::configuration, opened.error().cause, opened.error().hints);
+  }
+  return complain(run_daemon(file, std::move(*configuration), scrubber, logbook));
+}
+
+Exit check(const Options& options) {
+  const ConfigurationFile file = configuration_file(options);
+  const auto configuration =
+      file.load(options.offline ? config::Variables::optional : config::Variables::required);
+  if (!configuration) {
+    return complain_of_mistakes(configuration.error());
+  }
+  Scrubber scrubber;
+  scrubber.hide(configuration->secrets);
+  const std::vector<Findings> findings =
+      options.offline ? check_offline(*configuration) : check_online(*configuration, scrubber);
+
+  json::array rows;
+  for (std::size_t index = 0; index < findings.size(); ++index) {
+    for (const Finding& finding : findings[index]) {
+      rows.push_back(finding_row(configuration->sinks[index].name, finding, scrubber));
+    }
+  }
+  const auto failed = std::ranges::count_if(findings, has_problem);
+  if (options.json) {
+    print_json(rows);
+  } else {
+    print_findings(rows);
+    const std::string verdict =
+        options.offline
+            ? "no connection was tried"
+            : fmt::format("{} of {} sinks can run", std::ssize(findings) - failed, findings.size());
+    fmt::print("{} is valid; {}.\n", printable(file.path.string()), verdict);
+  }
+  return failed > 0 ? Exit::failure : Exit::success;
+}
+
+}  // namespace sinkd::cli

@@ -1,0 +1,1 @@
+sinkd_library(http sinkd_model Boost::json Boost::url)

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/error.hpp"
+
+namespace sinkd::http {
+
+enum class Code : std::uint16_t {
+  ok = 200,
+  bad_request = 400,
+  not_found = 404,
+  method_not_allowed = 405,
+  conflict = 409,
+  too_large = 413,
+  bad_configuration = 422,
+  internal_error = 500,
+  connector_failed = 502,
+  stopping = 503,
+  timed_out = 504,
+};
+
+struct Request {
+  std::string method;
+  std::vector<std::string> path;  ///< Its segments, decoded.
+  std::map<std::string, std::string> query;
+  std::string body;
+
+  [[nodiscard]] std::optional<std::string> parameter(const std::string& name) const;
+  /// `?name`, `?name=true` or `?name=1`.
+  [[nodiscard]] bool flag(const std::string& name) const;
+};
+
+struct Response {
+  Code code = Code::ok;
+  boost::json::value body;
+};
+
+/// To be called once, on the loop, now or later.
+using Reply = std::function<void(Response)>;
+
+/// `{"error": ..., "hints": [...]}`, which stays valid JSON whatever bytes the texts hold.
+Response failure(Code code, std::string_view error, const std::vector<std::string>& hints = {});
+Response failure(Code code, const Error& error);
+
+/// The request line's target.
+std::string target_of(const Request& request);
+/// With no method or body; nothing if the target is not valid.
+std::optional<Request> parse_target(std::string_view target);
+
+}  // namespace sinkd::http

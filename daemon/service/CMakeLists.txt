@@ -1,0 +1,2 @@
+sinkd_library(service sinkd_supervisor sinkd_config sinkd_http sinkd_file sinkd_kafka spdlog::spdlog)
+target_compile_definitions(sinkd_service PUBLIC SINKD_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,211 @@
+#include "daemon/service/administration.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value_from.hpp>
+
+#include "core/supervisor/check.hpp"
+#include "daemon/service/connectors.hpp"
+
+namespace sinkd {
+namespace {
+
+using http::Code;
+using http::failure;
+
+constexpr Duration release_patience = std::chrono::seconds(20);
+
+std::vector<JobPlan> plans_to_check(const std::vector<JobPlan>& plans,
+                                    const Difference& difference) {
+  std::set<std::string> names(difference.created.begin(), difference.created.end());
+  names.insert(difference.changed.begin(), difference.changed.end());
+  std::vector<JobPlan> chosen;
+  std::ranges::copy_if(plans, std::back_inserter(chosen),
+                       [&](const JobPlan& plan) { return names.contains(plan.name); });
+  return chosen;
+}
+
+/// Each problem, followed by its hints.
+std::vector<std::string> problems_of(const std::vector<JobPlan>& plans, const Host& host,
+                                     const Intent& intent, const Scrubber& scrubber) {
+  std::vector<std::string> lines;
+  const std::vector<Findings> findings = check_jobs(plans, host, intent);
+  for (std::size_t index = 0; index < plans.size(); ++index) {
+    for (const Finding& finding : findings[index]) {
+      if (finding.severity == Severity::problem) {
+        lines.push_back(scrubber.scrub(plans[index].name + ": " + finding.text));
+        std::ranges::transform(finding.hints, std::back_inserter(lines),
+                               std::bind_front(&Scrubber::scrub, &scrubber));
+      }
+    }
+  }
+  return lines;
+}
+
+Result<> run_releases(const std::vector<Release>& releases, const JobContext& context) {
+  for (const Release& release : releases) {
+    Call call(release_patience);
+    if (Result<> released = release(context, call); !released) {
+      return released;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+std::expected<config::Configuration, config::Mistakes> ConfigurationFile::load(
+    config::Variables variables) const {
+  auto configuration = config::load(path, all_connectors(), variables);
+  if (configuration && state_dir) {
+    configuration->state_dir = *state_dir;
+  }
+  return configuration;
+}
+
+Administration::Administration(Surroundings& around, Supervisor& supervisor, Logbook& logbook,
+                               Scrubber& scrubber, ConfigurationFile file)
+    : around_(around),
+      supervisor_(supervisor),
+      logbook_(logbook),
+      scrubber_(scrubber),
+      file_(std::move(file)),
+      errands_(around.loop),
+      lane_(around.loop.make_lane("administration")) {}
+
+void Administration::apply(config::Configuration configuration, Task done) {
+  configuration_ = std::move(configuration);
+  forget_old_history();
+  supervisor_.apply(std::move(configuration_.sinks), configuration_.replicas, std::move(done));
+}
+
+void Administration::reload(ReloadOptions options, http::Reply reply) {
+  errands_.add([this, options, reply = std::move(reply)](Errands::Turn turn) {
+    const http::Reply logged = [this, options, reply,
+                                turn = std::move(turn)](http::Response response) {
+      if (!options.dry_run) {
+        const bool applied = response.code == Code::ok;
+        logbook_.log_for("")(applied ? LogLevel::info : LogLevel::error,
+                             (applied ? "reloaded: " : "the reload failed: ") +
+                                 boost::json::serialize(response.body));
+      }
+      reply(std::move(response));
+    };
+    around_.loop.offload(
+        *lane_, [file = file_] { return file.load(); },
+        [this, options, logged](auto next) {
+          if (next) {
+            review(std::move(*next), options, logged);
+          } else {
+            logged(failure(Code::bad_configuration,
+                           "the configuration has mistakes, so nothing was applied", next.error()));
+          }
+        });
+  });
+}
+
+void Administration::review(config::Configuration next, ReloadOptions options,
+                            const http::Reply& reply) {
+  scrubber_.hide(next.secrets);
+  const bool moved = next.state_dir != configuration_.state_dir;
+  if (moved || next.node.value_or(around_.host.node) != around_.host.node) {
+    return reply(
+        failure(Code::bad_configuration,
+                fmt::format("{}: `{}` cannot change while the daemon runs, so nothing was applied",
+                            file_.path.string(), moved ? "state_dir" : "node"),
+                {"Undo the edit, or restart the daemon."}));
+  }
+  std::vector<JobPlan> plans;
+  if (options.check) {
+    plans = plans_to_check(next.sinks, supervisor_.compare(next.sinks));
+  }
+  around_.loop.offload(
+      *lane_,
+      std::bind_front(problems_of, std::move(plans), around_.host, around_.membership.intent(),
+                      std::cref(scrubber_)),
+      [this, next = std::move(next), options,
+       reply](const std::vector<std::string>& problems) mutable {
+        if (problems.empty()) {
+          conclude(std::move(next), options, reply);
+        } else {
+          reply(
+              failure(Code::conflict, "a sink failed its check, so nothing was applied", problems));
+        }
+      });
+}
+
+void Administration::conclude(config::Configuration next, ReloadOptions options,
+                              const http::Reply& reply) {
+  if (closed_) {
+    return reply(failure(Code::stopping, "the daemon is stopping"));
+  }
+  const Difference difference = supervisor_.compare(next.sinks);
+  const http::Response response{.body = {{"created", boost::json::value_from(difference.created)},
+                                         {"changed", boost::json::value_from(difference.changed)},
+                                         {"dropped", boost::json::value_from(difference.dropped)}}};
+  if (options.dry_run) {
+    return reply(response);
+  }
+  // Always, so that a reload also reopens a log file that was moved away.
+  if (const Result<> opened = logbook_.configure(next.log); !opened) {
+    return reply(failure(Code::bad_configuration, opened.error()));
+  }
+  apply(std::move(next), std::bind_front(reply, response));
+}
+
+void Administration::release(std::string name, http::Reply reply) {
+  errands_.add([this, name = std::move(name), reply = std::move(reply)](Errands::Turn turn) {
+    remove_leavings(name, [reply, turn = std::move(turn)](http::Response response) {
+      reply(std::move(response));
+    });
+  });
+}
+
+void Administration::remove_leavings(const std::string& name, const http::Reply& reply) {
+  const SinkRecord* dropped = supervisor_.find_dropped(name);
+  if (dropped == nullptr) {
+    return reply(failure(Code::conflict, fmt::format("'{}' has not been dropped", name),
+                         {"Remove it from the configuration, and run `sinkd reload` first."}));
+  }
+  std::vector<Release> releases;
+  for (const std::string& connection :
+       {dropped->source_connection, dropped->destination_connection}) {
+    const auto release = configuration_.releases.find(connection);
+    if (release != configuration_.releases.end()) {
+      releases.push_back(release->second);
+    } else if (!connection.empty()) {
+      return reply(failure(
+          Code::conflict,
+          fmt::format("'{}' used the connection '{}', which is no longer there", name, connection),
+          {"Put the connection back, and run `sinkd reload` first."}));
+    }
+  }
+  const JobContext context{.name = name,
+                           .node = around_.host.node,
+                           .progress_key = dropped->progress_key,
+                           .memory = around_.host.memory,
+                           .log = logbook_.log_for(name)};
+  around_.loop.offload(
+      *lane_, std::bind_front(run_releases, std::move(releases), context),
+      [this, context, reply](const Result<>& released) {
+        if (!released) {
+          return reply(failure(Code::connector_failed, around_.scrubbed(released.error())));
+        }
+        context.log(LogLevel::info, "a user released it: its progress is removed");
+        around_.membership.set_witnessed(context.progress_key, false);
+        around_.journal.flush(std::bind_front(
+            reply, http::Response{.body = {{"name", context.name}, {"released", true}}}));
+      });
+}
+
+void Administration::forget_old_history() {
+  const Duration keep = configuration_.keep_history;
+  around_.journal.forget_before(around_.loop.wall_time() - keep);
+  retention_ = around_.loop.after(
+      std::clamp<Duration>(keep / 10, std::chrono::seconds(1), std::chrono::hours(1)),
+      [this] { forget_old_history(); });
+}
+
+}  // namespace sinkd

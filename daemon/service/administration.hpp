@@ -1,0 +1,58 @@
+#pragma once
+
+#include "config/configuration.hpp"
+#include "core/supervisor/supervisor.hpp"
+#include "daemon/http/message.hpp"
+#include "daemon/service/errands.hpp"
+#include "daemon/service/logbook.hpp"
+
+namespace sinkd {
+
+/// Where the configuration comes from.
+struct ConfigurationFile {
+  std::filesystem::path path;
+  std::optional<std::filesystem::path> state_dir;  ///< From the command line; overrules the file's.
+
+  [[nodiscard]] std::expected<config::Configuration, config::Mistakes> load(
+      config::Variables variables = config::Variables::required) const;
+};
+
+/// Holds the configuration in force, and does what changes it or needs its connections.
+class Administration {
+ public:
+  struct ReloadOptions {
+    bool dry_run = false;
+    bool check = true;
+  };
+
+  Administration(Surroundings& around, Supervisor& supervisor, Logbook& logbook, Scrubber& scrubber,
+                 ConfigurationFile file);
+
+  /// Puts the configuration in force, unchecked.
+  void apply(config::Configuration configuration, Task done);
+  /// Applies all of the file, or nothing.
+  void reload(ReloadOptions options, http::Reply reply);
+  /// Removes what a dropped sink left behind.
+  void release(std::string name, http::Reply reply);
+  /// Nothing more is applied.
+  void close() { closed_ = true; }
+
+ private:
+  void review(config::Configuration next, ReloadOptions options, const http::Reply& reply);
+  void conclude(config::Configuration next, ReloadOptions options, const http::Reply& reply);
+  void remove_leavings(const std::string& name, const http::Reply& reply);
+  void forget_old_history();
+
+  Surroundings& around_;
+  Supervisor& supervisor_;
+  Logbook& logbook_;
+  Scrubber& scrubber_;
+  ConfigurationFile file_;
+  config::Configuration configuration_;
+  Errands errands_;
+  std::unique_ptr<Lane> lane_;
+  Timer retention_;
+  bool closed_ = false;
+};
+
+}  // namespace sinkd

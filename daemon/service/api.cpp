@@ -1,0 +1,317 @@
+#include "daemon/service/api.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/json/parse.hpp>
+#include <boost/json/value_from.hpp>
+
+#include "config/scalars.hpp"
+#include "config/value.hpp"
+#include "core/store/reader.hpp"
+#include "daemon/service/rows.hpp"
+#include "daemon/service/wait.hpp"
+
+namespace sinkd {
+namespace {
+
+namespace json = boost::json;
+using http::Code;
+using http::failure;
+
+http::Response unknown(std::string_view kind, const std::string& name,
+                       const std::vector<std::string_view>& known) {
+  const std::optional<std::string> nearest = config::nearest_name(name, known);
+  return failure(Code::not_found, fmt::format("there is no {} named '{}'", kind, name),
+                 nearest ? std::vector{fmt::format("Did you mean '{}'?", *nearest)}
+                         : std::vector<std::string>());
+}
+
+std::optional<int> replicas_in(const std::string& body) {
+  json::error_code wrong;
+  const json::value parsed = json::parse(body, wrong);
+  const json::value* replicas = parsed.find_pointer("/replicas", wrong);
+  const int count = replicas != nullptr ? replicas->to_number<int>(wrong) : 0;
+  return wrong || count < 0 || count > config::max_replicas ? std::nullopt : std::optional(count);
+}
+
+}  // namespace
+
+const std::vector<Api::Route>& Api::routes() {
+  static const std::vector<Route> all{
+      {"GET", {"health"}, &Api::health},
+      {"GET", {"sinks"}, &Api::sinks},
+      {"GET", {"stats"}, &Api::statistics},
+      {"GET", {"sinks", "*"}, &Api::sink},
+      {"GET", {"sinks", "*", "stats"}, &Api::sink_statistics},
+      {"GET", {"sinks", "*", "history"}, &Api::history},
+      {"POST", {"sinks", "*", "wait"}, &Api::wait},
+      {"POST", {"sinks", "*", "pause"}, &Api::pause},
+      {"POST", {"sinks", "*", "resume"}, &Api::resume},
+      {"POST", {"sinks", "*", "restart"}, &Api::restart},
+      {"POST", {"sinks", "*", "skip"}, &Api::skip},
+      {"POST", {"sinks", "*", "reset"}, &Api::reset},
+      {"POST", {"sinks", "*", "release"}, &Api::release},
+      {"GET", {"clusters"}, &Api::clusters},
+      {"PUT", {"clusters", "*"}, &Api::scale},
+      {"POST", {"reload"}, &Api::reload},
+      {"GET", {"logs", "recent"}, &Api::recent_logs},
+  };
+  return all;
+}
+
+Api::Api(Surroundings& around, Supervisor& supervisor, Administration& administration,
+         const Logbook& logbook, std::filesystem::path state_dir)
+    : around_(around),
+      supervisor_(supervisor),
+      administration_(administration),
+      logbook_(logbook),
+      state_dir_(std::move(state_dir)),
+      queries_(around.loop.make_lane("queries")) {}
+
+void Api::handle(const http::Request& request, const http::Reply& reply) {
+  const auto route = std::ranges::find_if(routes(), [&](const Route& candidate) {
+    return std::ranges::equal(candidate.path, request.path, [](auto wanted, const auto& given) {
+      return wanted == "*" || wanted == given;
+    });
+  });
+  if (route == routes().end()) {
+    return reply(failure(Code::not_found, "there is no such route"));
+  }
+  if (route->method != request.method) {
+    return reply(
+        failure(Code::method_not_allowed, fmt::format("this route takes {}", route->method)));
+  }
+  if (closed_ && request.method != "GET") {
+    return reply(failure(Code::stopping, "the daemon is stopping"));
+  }
+  const http::Reply once_written = [this, reply](http::Response response) {
+    around_.journal.flush(std::bind_front(reply, std::move(response)));
+  };
+  const bool named = std::ranges::count(route->path, "*") > 0;
+  (this->*route->answer)(
+      {.request = request, .name = named ? request.path[1] : "", .reply = once_written});
+}
+
+void Api::health(const Exchange& exchange) {
+  around_.journal.flush([this, reply = exchange.reply] {
+    const std::optional<Error> trouble = around_.journal.trouble();
+    json::object body{{"status", trouble ? "degraded" : "ok"},
+                      {"node", around_.host.node},
+                      {"version", SINKD_VERSION}};
+    if (trouble) {
+      body["error"] = trouble->cause;
+      body["hints"] = json::value_from(trouble->hints);
+    }
+    reply({.body = std::move(body)});
+  });
+}
+
+void Api::sinks(const Exchange& exchange) {
+  json::array rows;
+  for (const auto& [name, each] : supervisor_.sinks()) {
+    rows.push_back(status_row(*each));
+  }
+  exchange.ok(std::move(rows));
+}
+
+void Api::statistics(const Exchange& exchange) {
+  json::array rows;
+  for (const auto& [name, each] : supervisor_.sinks()) {
+    rows.push_back(statistics_row(each->record()));
+  }
+  exchange.ok(std::move(rows));
+}
+
+void Api::sink(const Exchange& exchange) {
+  if (const Sink* found = find_sink(exchange)) {
+    exchange.ok(status_row(*found));
+  }
+}
+
+void Api::sink_statistics(const Exchange& exchange) {
+  if (const Sink* found = find_sink(exchange)) {
+    exchange.ok(statistics_row(found->record()));
+  }
+}
+
+void Api::history(const Exchange& exchange) {
+  if (!is_known(exchange)) {
+    return;
+  }
+  const std::optional<std::string> since = exchange.request.parameter("since");
+  const std::optional<WallTime> from = since ? parse_time(*since) : std::nullopt;
+  if (since && !from) {
+    return exchange.reply(failure(Code::bad_request, "`since` is not a time",
+                                  {"Write it like 2026-09-11T21:25:14Z."}));
+  }
+  auto read = [reader = Reader(state_dir_, DaemonIs::up), name = exchange.name, from] {
+    const Result<Relation> rows = reader.history(name, from);
+    return rows ? http::Response{.body = rows_of(*rows)}
+                : failure(Code::internal_error, rows.error());
+  };
+  around_.journal.flush([this, read = std::move(read), reply = exchange.reply] {
+    around_.loop.offload(*queries_, read, reply);
+  });
+}
+
+void Api::wait(const Exchange& exchange) {
+  const std::optional<Goal> goal = goal_named(exchange.request.parameter("for").value_or(""));
+  const std::optional<Duration> timeout =
+      config::parse_duration(exchange.request.parameter("timeout").value_or("60s"));
+  if (!goal || !timeout) {
+    return exchange.reply(
+        goal ? failure(Code::bad_request, "`timeout` is not a duration", {"Write it like 30s."})
+             : failure(Code::bad_request, "`for` is not something to wait for", {goal_hint}));
+  }
+  if (const SinkRecord* dropped = supervisor_.find_dropped(exchange.name)) {
+    exchange.reply(wait_outcome(*goal, *dropped));
+  } else if (Sink* found = find_sink(exchange)) {
+    wait_for(*found, *goal, *timeout, exchange.reply);
+  }
+}
+
+void Api::pause(const Exchange& exchange) {
+  if (find_sink(exchange) != nullptr) {
+    around_.membership.set_paused(exchange.name, true, status_when_settled(exchange));
+  }
+}
+
+void Api::resume(const Exchange& exchange) {
+  if (find_sink(exchange) != nullptr) {
+    around_.membership.set_paused(exchange.name, false, status_when_settled(exchange));
+  }
+}
+
+void Api::restart(const Exchange& exchange) {
+  Sink* found = find_sink(exchange);
+  if (found == nullptr) {
+    return;
+  }
+  if (const SinkState& state = found->record().state; !state.placed()) {
+    return exchange.reply(
+        failure(Code::conflict, fmt::format("'{}' is paused", exchange.name), state.hints));
+  }
+  found->restart();
+  status_when_settled(exchange)();
+}
+
+void Api::skip(const Exchange& exchange) {
+  if (Sink* found = find_sink(exchange)) {
+    found->skip(status_or(Code::conflict, exchange));
+  }
+}
+
+void Api::reset(const Exchange& exchange) {
+  if (Sink* found = find_sink(exchange)) {
+    found->reset(exchange.request.flag("from_now") ? Start::present : found->plan().start,
+                 status_or(Code::connector_failed, exchange));
+  }
+}
+
+void Api::release(const Exchange& exchange) {
+  if (is_known(exchange)) {
+    administration_.release(exchange.name, exchange.reply);
+  }
+}
+
+void Api::clusters(const Exchange& exchange) {
+  json::array rows;
+  for (const ClusterView& cluster : around_.membership.clusters()) {
+    rows.push_back(cluster_row(cluster));
+  }
+  exchange.ok(std::move(rows));
+}
+
+void Api::scale(const Exchange& exchange) {
+  const auto view = [this, name = exchange.name]() -> http::Response {
+    std::vector<std::string_view> known;
+    const std::vector<ClusterView> all = around_.membership.clusters();
+    for (const ClusterView& cluster : all) {
+      if (cluster.name == name) {
+        return {.body = cluster_row(cluster)};
+      }
+      known.emplace_back(cluster.name);
+    }
+    return unknown("cluster", name, known);
+  };
+  if (const http::Response before = view(); before.code != Code::ok) {
+    return exchange.reply(before);
+  }
+  const std::optional<int> replicas = replicas_in(exchange.request.body);
+  if (!replicas) {
+    return exchange.reply(
+        failure(Code::bad_request,
+                fmt::format("`replicas` must be a whole number from 0 to {}", config::max_replicas),
+                {R"(The body looks like {"replicas": 1}.)"}));
+  }
+  around_.membership.scale(exchange.name, *replicas, [this, view, reply = exchange.reply] {
+    supervisor_.settle([view, reply] { reply(view()); });
+  });
+}
+
+void Api::reload(const Exchange& exchange) {
+  administration_.reload(
+      {.dry_run = exchange.request.flag("dry_run"), .check = !exchange.request.flag("no_check")},
+      exchange.reply);
+}
+
+void Api::recent_logs(const Exchange& exchange) {
+  const std::optional<std::string> name = exchange.request.parameter("name");
+  const auto level = log_level_named(exchange.request.parameter("level").value_or("debug"));
+  if (!level) {
+    return exchange.reply(failure(Code::bad_request, "`level` is not a log level",
+                                  {"Use debug, info, warning or error."}));
+  }
+  if (name && !is_known({.request = exchange.request, .name = *name, .reply = exchange.reply})) {
+    return;
+  }
+  json::array rows;
+  for (const LogEntry& entry : logbook_.recent()) {
+    if (entry.level >= *level && entry.job == name.value_or(entry.job)) {
+      rows.push_back(log_row(entry));
+    }
+  }
+  exchange.ok(std::move(rows));
+}
+
+Sink* Api::find_sink(const Exchange& exchange) const {
+  if (Sink* found = supervisor_.find(exchange.name)) {
+    return found;
+  }
+  if (supervisor_.find_dropped(exchange.name) != nullptr) {
+    exchange.reply(failure(Code::not_found, fmt::format("'{}' has been dropped", exchange.name),
+                           {fmt::format("`sinkd history {}` shows its past.", exchange.name)}));
+    return nullptr;
+  }
+  std::vector<std::string_view> known;
+  for (const auto& [name, each] : supervisor_.sinks()) {
+    known.emplace_back(name);
+  }
+  exchange.reply(unknown("sink", exchange.name, known));
+  return nullptr;
+}
+
+bool Api::is_known(const Exchange& exchange) const {
+  return supervisor_.find_dropped(exchange.name) != nullptr || find_sink(exchange) != nullptr;
+}
+
+Task Api::status_when_settled(const Exchange& exchange) {
+  return [this, name = exchange.name, reply = exchange.reply] {
+    supervisor_.settle(
+        [this, name, reply] { sink({.request = {}, .name = name, .reply = reply}); });
+  };
+}
+
+Sink::Done Api::status_or(Code code, const Exchange& exchange) {
+  return [code, reply = exchange.reply,
+          status = status_when_settled(exchange)](const Result<>& outcome) mutable {
+    if (outcome) {
+      status();
+    } else {
+      reply(failure(code, outcome.error()));
+    }
+  };
+}
+
+}  // namespace sinkd

@@ -1,0 +1,106 @@
+#include "daemon/service/logbook.hpp"
+
+#include <spdlog/async.h>
+#include <spdlog/sinks/rotating_file_sink.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include <boost/json/serialize.hpp>
+
+#include "config/scalars.hpp"
+#include "core/store/records.hpp"
+#include "daemon/service/rows.hpp"
+
+namespace sinkd {
+namespace {
+
+constexpr std::array<std::string_view, 4> level_names{"debug", "info", "warning", "error"};
+constexpr std::size_t file_bytes = 10 << 20;
+constexpr std::size_t old_files = 4;
+
+}  // namespace
+
+std::string_view name_of(LogLevel level) {
+  return level_names.at(std::to_underlying(level));
+}
+
+std::optional<LogLevel> log_level_named(std::string_view name) {
+  const std::string lower = config::lower_case(name);
+  const auto* found = std::ranges::find(level_names, lower == "warn" ? "warning" : lower);
+  if (found == level_names.end()) {
+    return std::nullopt;
+  }
+  return static_cast<LogLevel>(found - level_names.begin());
+}
+
+std::string log_line(std::string_view time, std::string_view level, std::string_view job,
+                     std::string_view message) {
+  return fmt::format("{} {:<7} {}{}{}", time, level, job, job.empty() ? "" : ": ", message);
+}
+
+Logbook::Logbook(const Scrubber& scrubber)
+    : scrubber_(scrubber),
+      writer_(std::make_shared<spdlog::details::thread_pool>(recent_lines, 1)) {}
+
+Result<> Logbook::configure(const config::LogSettings& settings) {
+  std::vector<spdlog::sink_ptr> outputs{std::make_shared<spdlog::sinks::stderr_sink_mt>()};
+  try {
+    if (settings.file) {
+      outputs.push_back(std::make_shared<spdlog::sinks::rotating_file_sink_mt>(
+          settings.file->string(), file_bytes, old_files));
+    }
+  } catch (const spdlog::spdlog_ex& refused) {
+    return fail({.system = "sinkd",
+                 .cause = fmt::format("log.file: {}", refused.what()),
+                 .hints = {"Name a file that the daemon's user may write."}});
+  }
+  auto logger =
+      std::make_shared<spdlog::async_logger>("sinkd", outputs.begin(), outputs.end(), writer_,
+                                             spdlog::async_overflow_policy::overrun_oldest);
+  logger->set_pattern("%v");
+  logger->flush_on(spdlog::level::info);
+
+  const std::scoped_lock lock(mutex_);
+  settings_ = settings;
+  logger_ = std::move(logger);
+  return {};
+}
+
+Log Logbook::log_for(const std::string& job) {
+  return std::bind_front(&Logbook::write, this, job);
+}
+
+std::deque<LogEntry> Logbook::recent() const {
+  const std::scoped_lock lock(mutex_);
+  return recent_;
+}
+
+void Logbook::drain() const {
+  constexpr Duration patience{250};
+  const Instant deadline = std::chrono::steady_clock::now() + patience;
+  if (const std::scoped_lock lock(mutex_); logger_) {
+    logger_->flush();  // Once this has left the queue, the last line is written.
+  }
+  while (writer_->queue_size() > 0 && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(Duration(1));
+  }
+}
+
+void Logbook::write(const std::string& job, LogLevel level, std::string_view message) {
+  const std::scoped_lock lock(mutex_);
+  if (level < settings_.level) {
+    return;
+  }
+  if (recent_.size() == recent_lines) {
+    recent_.pop_front();
+  }
+  const LogEntry& entry =
+      recent_.emplace_back(std::chrono::floor<Duration>(std::chrono::system_clock::now()), level,
+                           job, scrubber_.scrub(message));
+  if (logger_) {
+    logger_->info(settings_.format == config::LogFormat::json
+                      ? boost::json::serialize(log_row(entry))
+                      : log_line(time_text(entry.time), name_of(level), job, entry.message));
+  }
+}
+
+}  // namespace sinkd

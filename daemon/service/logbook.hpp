@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "config/configuration.hpp"
+#include "daemon/service/scrubber.hpp"
+
+namespace spdlog {
+class logger;
+namespace details {
+class thread_pool;
+}
+}  // namespace spdlog
+
+namespace sinkd {
+
+struct LogEntry {
+  WallTime time;
+  LogLevel level = LogLevel::info;
+  std::string job;  ///< Empty for the daemon's own lines.
+  std::string message;
+};
+
+std::string_view name_of(LogLevel level);
+std::optional<LogLevel> log_level_named(std::string_view name);
+
+/// One line of the text format, from its parts.
+std::string log_line(std::string_view time, std::string_view level, std::string_view job,
+                     std::string_view message);
+
+/// The daemon's log: standard error, an optional file, and the recent lines for `sinkd logs`.
+/// Thread-safe, and it never blocks: if the output does, the oldest lines are not written.
+class Logbook {
+ public:
+  static constexpr std::size_t recent_lines = 2000;
+
+  explicit Logbook(const Scrubber& scrubber);
+
+  /// On failure the earlier settings stay.
+  Result<> configure(const config::LogSettings& settings);
+  [[nodiscard]] Log log_for(const std::string& job);
+  [[nodiscard]] std::deque<LogEntry> recent() const;
+  /// Waits a moment for the output to catch up.
+  void drain() const;
+
+ private:
+  void write(const std::string& job, LogLevel level, std::string_view message);
+
+  const Scrubber& scrubber_;
+  std::shared_ptr<spdlog::details::thread_pool> writer_;
+  mutable std::mutex mutex_;
+  config::LogSettings settings_;
+  std::shared_ptr<spdlog::logger> logger_;
+  std::deque<LogEntry> recent_;
+};
+
+}  // namespace sinkd

@@ -1,0 +1,132 @@
+#include "daemon/service/rows.hpp"
+
+#include <algorithm>
+#include <boost/json/parse.hpp>
+#include <boost/json/value_from.hpp>
+#include <cmath>
+
+#include "core/model/text.hpp"
+#include "core/supervisor/sink.hpp"
+
+namespace sinkd {
+namespace {
+
+namespace json = boost::json;
+
+json::value text_or_null(const std::string& text) {
+  return text.empty() ? json::value() : json::value(text);
+}
+
+json::value time_or_null(std::optional<WallTime> time) {
+  return text_or_null(time ? time_text(*time) : "");
+}
+
+json::value details_of(const std::string& text) {
+  json::error_code not_json;
+  json::value details = json::parse(text, not_json);
+  return details.is_object() ? details : text_or_null(printable(text));
+}
+
+bool is_utf8(std::string_view text) {
+  while (const std::size_t length = utf8_length(text)) {
+    text.remove_prefix(length);
+  }
+  return text.empty();
+}
+
+json::value value_of(const SqlValue& value, const std::string& column) {
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    return column == "details" ? details_of(*text)
+                               : json::value(is_utf8(*text) ? *text : printable(*text));
+  }
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+    return *integer;
+  }
+  const auto* real = std::get_if<double>(&value);
+  return real != nullptr && std::isfinite(*real) ? json::value(*real) : json::value();
+}
+
+}  // namespace
+
+json::object status_row(const SinkRecord& record) {
+  const SinkState& state = record.state;
+  return {{"id", record.id()},
+          {"name", record.name},
+          {"type", record.type},
+          {"last_status_change_at", time_text(state.since)},
+          {"status", name_of(state.status)},
+          {"error", text_or_null(state.error)},
+          {"details", details_of(details_text(state).value_or(""))},
+          {"replica_id", text_or_null(state.replica)},
+          {"failing_since", time_or_null(state.failing_since)},
+          {"last_error", text_or_null(state.last_error)},
+          {"next_retry_at", time_or_null(record.next_retry_at)},
+          {"cluster", record.cluster},
+          {"hydrated", record.hydrated ? 1 : 0},
+          {"lag_bytes", record.lag_bytes},
+          {"lost_bytes", record.lost_bytes},
+          {"rate", 0},
+          {"warnings", json::array()}};
+}
+
+json::object status_row(const Sink& sink) {
+  json::object row = status_row(sink.record());
+  const Health& health = sink.report().health();
+  row["rate"] = std::llround(std::ceil(sink.report().messages_per_second()));
+  row["warnings"] = json::value_from(health.warnings);
+  row["retained_bytes"] = health.retained_bytes;
+  row["held_deleted_bytes"] = health.held_deleted_bytes;
+  row["snapshot"] = sink.plan().start == Start::beginning;
+  row["activity"] = text_or_null(sink.activity());
+  return row;
+}
+
+json::object statistics_row(const SinkRecord& record) {
+  return {{"id", record.id()},
+          {"replica_id", text_or_null(record.state.replica)},
+          {"messages_staged", record.staged.messages},
+          {"messages_committed", record.committed.messages},
+          {"bytes_staged", record.staged.bytes},
+          {"bytes_committed", record.committed.bytes},
+          {"name", record.name},
+          {"lag_bytes", record.lag_bytes},
+          {"last_commit_at", time_or_null(record.last_commit_at)},
+          {"lost_bytes", record.lost_bytes}};
+}
+
+json::object cluster_row(const ClusterView& cluster) {
+  return {{"name", cluster.name},
+          {"replicas", cluster.replicas.size()},
+          {"configured_replicas", cluster.configured_replicas},
+          {"replica_ids", json::value_from(cluster.replicas)}};
+}
+
+json::object log_row(const LogEntry& entry) {
+  return {{"time", time_text(entry.time)},
+          {"level", name_of(entry.level)},
+          {"name", text_or_null(entry.job)},
+          {"message", entry.message}};
+}
+
+std::vector<std::string> distinct_columns(const Relation& relation) {
+  std::vector<std::string> names;
+  for (const std::string& column : relation.columns) {
+    const bool taken = std::ranges::count(names, column) > 0;
+    names.push_back(taken ? column + ":" + std::to_string(names.size() + 1) : column);
+  }
+  return names;
+}
+
+json::array rows_of(const Relation& relation) {
+  const std::vector<std::string> names = distinct_columns(relation);
+  json::array rows;
+  for (const SqlRow& values : relation.rows) {
+    json::object& row = rows.emplace_back(json::object()).as_object();
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      row[names[index]] = value_of(values[index], relation.columns[index]);
+    }
+  }
+  return rows;
+}
+
+}  // namespace sinkd
