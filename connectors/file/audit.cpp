@@ -1,0 +1,182 @@
+#include "connectors/file/audit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "connectors/file/options.hpp"
+#include "core/model/text.hpp"
+
+namespace sinkd::file {
+namespace {
+
+using Fate = Generation::Fate;
+
+/// How long the entry of a log that vanished unseen is kept: its disk may only be unmounted.
+constexpr Duration linger_time = std::chrono::days(1);
+
+/// The daemon did not see it to its end, so an archive that cannot be read may have more of it.
+bool unfinished(const Generation& generation) {
+  return generation.orphan() && generation.fate != Fate::given_up && !generation.missing_since &&
+         (generation.entry.extent > generation.delivered() ||
+          (!generation.entry.rotated && generation.fate == Fate::unknown));
+}
+
+std::string_view reason_for(const Generation& generation) {
+  if (generation.fate == Fate::given_up) {
+    return "the deleted file was given up to stay within max_held";
+  }
+  return generation.orphan() ? "the file was deleted or truncated before it was delivered"
+                             : "the file was truncated, and its rotated copy ends earlier";
+}
+
+class Accounts {
+ public:
+  Accounts(Ledger& ledger, FileSet& files, const Listing& listing, Phase phase, Instant now)
+      : ledger_(&ledger), files_(&files), listing_(&listing), phase_(phase), now_(now) {}
+
+  std::vector<Loss> settle() && {
+    for (Generation* generation : ledger_->select([](const Generation&) { return true; })) {
+      if (generation->orphan()) {
+        settle_orphan(*generation);
+        continue;
+      }
+      ledger_->save_if_moved(*generation);
+      const bool cut_short = generation->entry.extent > generation->length() &&
+                             now_ - generation->file().quiet_since() >= settle_time;
+      if (cut_short && outcome_known(*generation) && !may_be_hidden(*generation)) {
+        write_off(*generation);
+      }
+    }
+    return std::move(losses_);
+  }
+
+ private:
+  void settle_orphan(Generation& orphan) {
+    const bool seen_to_go = orphan.fate == Fate::deleted || orphan.fate == Fate::given_up;
+    if (!outcome_known(orphan) || (!seen_to_go && may_be_hidden(orphan))) {
+      return;
+    }
+    write_off(orphan);
+    orphan.missing_since = orphan.missing_since.value_or(now_);
+    const bool disk_is_there = seen_to_go || !files_->family(orphan.entry.path).empty();
+    if (disk_is_there || !orphan.begun() || now_ - *orphan.missing_since >= linger_time) {
+      ledger_->forget(orphan);
+    }
+  }
+
+  /// Rows on their way may yet be committed, and so may those of an attempt that has failed.
+  [[nodiscard]] bool outcome_known(const Generation& generation) const {
+    if (phase_ == Phase::open) {
+      return generation.committed == generation.entry.position.offset;
+    }
+    return phase_ == Phase::closed &&
+           (generation.fate == Fate::given_up || generation.delivered() >= generation.entry.extent);
+  }
+
+  /// Its bytes may be in a file that is not yet matched, cannot be read or is not selected.
+  [[nodiscard]] bool may_be_hidden(const Generation& generation) const {
+    const std::string& path = generation.entry.path;
+    if (undecided_ || listing_->blind_spot_over(path)) {
+      return true;
+    }
+    const auto family = files_->family(path);
+    if (family.empty()) {
+      return generation.orphan() && status_of(path).has_value();
+    }
+    return std::ranges::any_of(family, [&](const Carrier* carrier) {
+      const LogFile& file = carrier->file;
+      return is_foreign_archive(file.encoding()) ? unfinished(generation)
+                                                 : file.needs_survey() || file.trouble();
+    });
+  }
+
+  void write_off(Generation& generation) {
+    Entry& entry = generation.entry;
+    const std::uint64_t from = std::max(generation.delivered(), generation.length());
+    if (entry.extent <= from) {
+      return;
+    }
+    if (generation.id.empty()) {
+      ledger_->christen(generation, generation.known.tail);
+    }
+    losses_.push_back(
+        {.id = fmt::format("{}@{}", generation.id, from),
+         .position = fmt::format("{}, bytes {} to {}", printable(entry.path), from, entry.extent),
+         .reason = std::string(reason_for(generation)),
+         .bytes = entry.extent - from});
+    entry.extent = from;
+    generation.known = generation.orphan() ? Fingerprint() : generation.file().content();
+    if (generation.begun()) {
+      ledger_->save(generation);
+    }
+  }
+
+  Ledger* ledger_;
+  FileSet* files_;
+  const Listing* listing_;
+  Phase phase_;
+  Instant now_;
+  /// An orphan's file may turn up in any family.
+  bool undecided_ = !files_->unsettled().empty();
+  std::vector<Loss> losses_;
+};
+
+/// Nothing that is known to be wanted depends on this file.
+bool dispensable(const Carrier& carrier, Ledger& ledger) {
+  const LogFile& file = carrier.file;
+  if (carrier.generation != nullptr) {
+    return &carrier.generation->file() != &file;
+  }
+  if (!is_foreign_archive(file.encoding()) || file.live()) {
+    return !file.listed();
+  }
+  const Lineage* lineage = ledger.find(file.name().family);
+  return lineage == nullptr ||
+         std::ranges::none_of(lineage->generations,
+                              [](const auto& generation) { return unfinished(*generation); });
+}
+
+}  // namespace
+
+std::vector<Loss> settle_accounts(Ledger& ledger, FileSet& files, const Listing& listing,
+                                  Phase phase, Instant now) {
+  return Accounts(ledger, files, listing, phase, now).settle();
+}
+
+std::optional<Error> Troubles::obstacle() const {
+  if (obstacles.empty()) {
+    return std::nullopt;
+  }
+  Error first = std::ranges::min(obstacles, {}, &Error::cause);
+  if (obstacles.size() > 1) {
+    first.cause += fmt::format(" (and {} more)", obstacles.size() - 1);
+  }
+  return first;
+}
+
+Troubles find_troubles(Ledger& ledger, FileSet& files, const Listing& listing, Instant now) {
+  Troubles troubles{.warnings = listing.warnings};
+  for (const auto& [path, error] : listing.blind_spots) {
+    if (!is_absence(error)) {
+      troubles.obstacles.push_back(cannot_read(path, error));
+    }
+  }
+  std::map<std::string, std::string> dispensed;  // One for each log: it may have many archives.
+  for (const Carrier& carrier : std::views::values(files.all())) {
+    std::optional<Error> trouble = carrier.file.trouble();
+    if (!trouble || carrier.file.newly_refused(now)) {
+      continue;
+    }
+    if (dispensable(carrier, ledger)) {
+      dispensed.emplace(carrier.file.name().family, std::move(trouble->cause));
+    } else {
+      troubles.obstacles.push_back(std::move(*trouble));
+    }
+  }
+  std::ranges::move(std::views::values(dispensed), std::back_inserter(troubles.warnings));
+  return troubles;
+}
+
+}  // namespace sinkd::file
