@@ -7,7 +7,6 @@
 #include <csignal>
 #include <random>
 
-#include "core/store/store.hpp"
 #include "core/supervisor/asio_loop.hpp"
 #include "core/supervisor/local_membership.hpp"
 #include "daemon/http/transport.hpp"
@@ -40,16 +39,12 @@ std::function<double()> random_fractions() {
 
 class Daemon {
  public:
-  Daemon(ConfigurationFile file, const config::Configuration& configuration, StateFolder folder,
+  Daemon(ConfigurationFile file, const config::Configuration& configuration, StateFolder& folder,
          Remembered remembered, Scrubber& scrubber, Logbook& logbook)
-      : state_dir_(configuration.state_dir),
-        folder_(std::move(folder)),
+      : folder_(folder),
         log_(logbook.log_for("")),
         host_(this_host(configuration, remembered, logbook)),
-        journal_(
-            loop_,
-            [this](const Changes& changes) { return save_changes(folder_.database, changes); },
-            log_),
+        journal_(loop_, std::bind_front(&StateFolder::save, &folder), log_),
         membership_(journal_, host_.node, remembered.intent),
         around_{.loop = loop_,
                 .journal = journal_,
@@ -59,7 +54,7 @@ class Daemon {
                 .chance = random_fractions()},
         supervisor_(around_, std::move(remembered.sinks)),
         administration_(around_, supervisor_, logbook, scrubber, std::move(file)),
-        api_(around_, supervisor_, administration_, logbook, state_dir_) {
+        api_(around_, supervisor_, administration_, logbook, folder_.path()) {
     if (!remembered.node) {
       journal_.remember_node(host_.node);
     }
@@ -67,12 +62,13 @@ class Daemon {
 
   Result<> listen() {
     auto server =
-        http::serve(context_, socket_path(state_dir_), std::bind_front(&Api::handle, &api_));
+        http::serve(context_, socket_path(folder_.path()), std::bind_front(&Api::handle, &api_));
     if (!server) {
-      return fail({.system = "sinkd",
-                   .cause = fmt::format("cannot listen on {}: {}", socket_path(state_dir_).string(),
-                                        server.error().message()),
-                   .hints = {"The state folder must be writable, and able to hold a socket."}});
+      return fail(
+          {.system = "sinkd",
+           .cause = fmt::format("cannot listen on {}: {}", socket_path(folder_.path()).string(),
+                                server.error().message()),
+           .hints = {"The state folder must be writable, and able to hold a socket."}});
     }
     server_ = std::move(*server);
     return {};
@@ -80,13 +76,13 @@ class Daemon {
 
   void run(config::Configuration configuration) {
     log_(LogLevel::info, fmt::format("sinkd {} started as node {}, with its state in {}",
-                                     SINKD_VERSION, host_.node, state_dir_.string()));
+                                     SINKD_VERSION, host_.node, folder_.path().string()));
     administration_.apply(std::move(configuration), [] {});
+    watch_folder(0);
     await_signal();
     mask_signals(SIG_UNBLOCK);
     context_.run();
-    std::error_code gone_already;
-    std::filesystem::remove(socket_path(state_dir_), gone_already);
+    folder_.remove_socket();
     log_(LogLevel::info, "stopped");
   }
 
@@ -102,6 +98,38 @@ class Daemon {
     });
   }
 
+  /// `misses` counts the looks in a row that found it damaged: the first may be in mid-deletion.
+  void watch_folder(int misses) {
+    folder_timer_ = loop_.after(1s, [this, misses] {
+      loop_.offload(
+          *folder_lane_, [this] { return folder_.intact(); },
+          [this, misses](bool intact) {
+            if (intact || misses == 0) {
+              watch_folder(intact ? 0 : 1);
+            } else {
+              rebuild_folder();
+            }
+          });
+    });
+  }
+
+  /// Without its socket, a daemon that is delivering would read as not running.
+  void rebuild_folder() {
+    loop_.offload(
+        *folder_lane_, [this] { return folder_.claim(); },
+        [this](const Result<Remembered>& claimed) {
+          if (claimed && listen()) {
+            log_(LogLevel::warning, "the state folder was deleted, and has been made again");
+            journal_.remember(membership_.intent());
+            for (const auto& [name, sink] : supervisor_.sinks()) {
+              journal_.remember(sink->record());
+            }
+          }
+          journal_.remember_node(host_.node);
+          watch_folder(0);
+        });
+  }
+
   void stop() {
     log_(LogLevel::info, "stopping");
     api_.close();
@@ -109,8 +137,7 @@ class Daemon {
     supervisor_.stop(stop_grace, [this] { context_.stop(); });
   }
 
-  std::filesystem::path state_dir_;
-  StateFolder folder_;
+  StateFolder& folder_;
   Log log_;
   Host host_;
   boost::asio::io_context context_;
@@ -123,6 +150,8 @@ class Daemon {
   Administration administration_;
   Api api_;
   std::unique_ptr<http::Server> server_;
+  std::unique_ptr<Lane> folder_lane_ = loop_.make_lane("folder");
+  Timer folder_timer_;
 };
 
 }  // namespace
@@ -138,13 +167,12 @@ void hold_signals() {
 Error run_daemon(ConfigurationFile file, config::Configuration configuration, Scrubber& scrubber,
                  Logbook& logbook) {
   raise_descriptor_limit();
-  Result<StateFolder> folder = StateFolder::claim(configuration.state_dir);
-  Result<Remembered> remembered = folder ? load_state(folder->database) : fail(folder.error());
+  StateFolder folder(configuration.state_dir);
+  Result<Remembered> remembered = folder.claim();
   if (!remembered) {
     return remembered.error();
   }
-  Daemon daemon(std::move(file), configuration, std::move(*folder), std::move(*remembered),
-                scrubber, logbook);
+  Daemon daemon(std::move(file), configuration, folder, std::move(*remembered), scrubber, logbook);
   if (const Result<> listening = daemon.listen(); !listening) {
     return listening.error();
   }

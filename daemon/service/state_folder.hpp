@@ -4,22 +4,40 @@
 
 #include <filesystem>
 #include <memory>
+#include <mutex>
+#include <optional>
 
 #include "core/store/database.hpp"
+#include "core/store/records.hpp"
 
 namespace sinkd {
 
-inline std::filesystem::path socket_path(const std::filesystem::path& state_dir) {
-  return state_dir / "sinkd.sock";
-}
+std::filesystem::path socket_path(const std::filesystem::path& state_dir);
 
-/// A state folder that this process alone may write, with its open database.
-struct StateFolder {
-  /// Creates what is missing. Fails if another daemon has the folder.
-  static Result<StateFolder> claim(const std::filesystem::path& path);
+/// The folder that this process alone may write, and its database. Thread-safe; it blocks.
+class StateFolder {
+ public:
+  explicit StateFolder(std::filesystem::path path) : path_(std::move(path)) {}
 
-  std::unique_ptr<DIR, int (*)(DIR*)> lock;
-  Database database;
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  /// Creates what is missing, and reads what is there. Fails if another daemon has the folder.
+  Result<Remembered> claim();
+  Result<> save(const Changes& changes);
+  /// Whether it is claimed, and nobody has deleted it, its database or its socket since.
+  [[nodiscard]] bool intact() const;
+  /// Does not wait for a write that hangs.
+  void remove_socket() const;
+
+ private:
+  using Lock = std::unique_ptr<DIR, int (*)(DIR*)>;
+
+  [[nodiscard]] Result<Lock> lock() const;
+
+  std::filesystem::path path_;
+  mutable std::mutex mutex_;
+  Lock lock_{nullptr, closedir};
+  std::optional<Database> database_;
 };
 
 }  // namespace sinkd
