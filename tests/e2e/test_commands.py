@@ -58,7 +58,7 @@ def test_help_and_version(daemon):
         (["scale", "defualt", "1"], 1, "Did you mean 'default'?"),
         (["skip", "app", "--yes"], 1, "no record is blocking"),
         (["sql", "DELETE FROM sink_status_history"], 1, "read-only"),
-        (["sql", "SELECT * FROM nothing"], 1, "no such table"),
+        (["sql", "SELECT * FROM absent"], 1, "no such table"),
     ],
 )
 def test_a_wrong_command_says_why(parked, arguments, status, message):
