@@ -59,6 +59,9 @@ std::optional<Slip> find_slip(std::string_view line) {
   if (indent != npos && bare->find('\t') < indent) {
     return Slip{"this line is indented with a tab", "indent with spaces"};
   }
+  if (indent != npos && bare->substr(indent).starts_with("```")) {
+    return Slip{"this line is a Markdown fence, not YAML", "remove it"};
+  }
   const std::size_t variable = bare->rfind("${");
   const std::size_t bracket = bare->find_first_of("[{");
   if (variable != npos && bracket < variable && ends_before_value(bare->substr(0, bracket))) {

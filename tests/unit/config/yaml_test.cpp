@@ -52,6 +52,7 @@ TEST_F(Loading, ASlipInTheYamlIsNamedAtItsOwnLine) {
       {"  node: a\nlog: {}\n", 2, "second YAML document"},
       {"{node: a},", 1, "second YAML document"},
       {",", 1, "second YAML document"},
+      {"```yaml\nnode: a\n```\n", 1, "Markdown fence"},
       {"- node\n", 1, "at the top level"},
       {"log: {}\nnode: !secret a\n", 2, "node: a value that starts with ! is a YAML tag"},
       {"log: {}\nnode: !abc\n", 2, "tag"},
