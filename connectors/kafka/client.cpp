@@ -84,9 +84,7 @@ struct Client::Callbacks {
                        std::int32_t /*id*/, std::int16_t api, std::int16_t /*version*/,
                        std::int32_t /*correlation*/, std::size_t /*size*/, std::int64_t /*rtt*/,
                        Code code, void* opaque) {
-    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
-      self(opaque).link_.on_answer(Api{api}, Clock::now());
-    }
+    self(opaque).link_.on_outcome(Api{api}, code, Clock::now());
     return RD_KAFKA_RESP_ERR_NO_ERROR;
   }
 

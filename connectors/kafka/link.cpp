@@ -76,11 +76,19 @@ void Link::on_failure(Code code, std::string_view text) {
 void Link::on_request(Api api) {
   const std::scoped_lock lock(mutex_);
   ++requests_[api];
+  if (api == Api::produce) {
+    records_in_flight_ = true;
+  }
 }
 
-void Link::on_answer(Api api, Instant now) {
+void Link::on_outcome(Api api, Code failure, Instant now) {
+  if (api == Api::produce) {
+    records_in_flight_ = false;
+  }
   // A broker that will not let us in answers these too.
-  if (api == Api::api_versions || api == Api::sasl_handshake || api == Api::sasl_authenticate) {
+  const bool handshake =
+      api == Api::api_versions || api == Api::sasl_handshake || api == Api::sasl_authenticate;
+  if (handshake || failure != RD_KAFKA_RESP_ERR_NO_ERROR) {
     return;
   }
   const std::scoped_lock lock(mutex_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -15,6 +16,7 @@ namespace sinkd::kafka {
 
 /// The numbers of the requests that sinkd looks out for, in Kafka's protocol.
 enum class Api : std::int16_t {  // NOLINT(performance-enum-size): as wide as on the wire
+  produce = 0,
   find_coordinator = 10,
   sasl_handshake = 17,
   api_versions = 18,
@@ -36,7 +38,8 @@ class Link {
   void on_state(const std::string& address, std::int32_t id, std::string_view state, Instant now);
   void on_failure(Code code, std::string_view text);
   void on_request(Api api);
-  void on_answer(Api api, Instant now);
+  /// The request has ended, with a reply or with `failure`.
+  void on_outcome(Api api, Code failure, Instant now);
 
   /// Every broker has turned us away for longer than a hiccup lasts, and no attempt is under way.
   [[nodiscard]] bool hopeless(Instant waiting_since, Instant now) const;
@@ -45,6 +48,8 @@ class Link {
   /// The id of one that we are connected to.
   [[nodiscard]] std::optional<std::int32_t> connected_broker() const;
   [[nodiscard]] int requests_sent(Api api) const;
+  /// Whether records were sent to a broker since the latest reply to any.
+  [[nodiscard]] bool records_in_flight() const { return records_in_flight_; }
 
  private:
   enum class Phase : std::uint8_t { closed, connecting, open };
@@ -54,6 +59,7 @@ class Link {
     bool unreachable = false;  ///< The latest attempt to connect failed.
   };
 
+  std::atomic<bool> records_in_flight_ = false;
   mutable std::mutex mutex_;
   std::map<std::string, Broker> brokers_;
   std::map<Api, int> requests_;

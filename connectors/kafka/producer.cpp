@@ -34,25 +34,31 @@ std::size_t memory_of(std::span<const rd_kafka_message_t> messages) {
 
 Client::Options options_for(const Connection& connection, const JobContext& job,
                             const Producer::Shape& shape, Duration timeout) {
-  Client::Options options{
-      .defaults = {{"batch.size", "524288"},
-                   {"compression.codec", "lz4"},
-                   {"message.max.bytes", std::to_string(std::clamp<std::size_t>(
-                                             shape.record_limit, usual_size_limit, 1'000'000'000))},
-                   {"queue.buffering.max.messages", "0"}},
-      .fixed = {{"transactional.id", job.progress_key},
-                {"transaction.timeout.ms", std::to_string(timeout.count())}},
-      .log = job.log};
-  const auto cap = [&](const std::string& name, std::int64_t most) {
-    const auto chosen = number_in(connection.properties, name);
-    if (chosen.value_or(number_in(options.defaults, name).value_or(0)) > most) {
-      options.fixed[name] = std::to_string(most);
-    }
+  const auto at_most = [&](std::string_view name, auto most) {
+    const auto limit = static_cast<std::int64_t>(most);
+    const auto chosen = number_in(connection.properties, name).value_or(0);
+    return chosen > 0 ? std::min(chosen, limit) : limit;
   };
-  cap("batch.size", std::max<std::int64_t>(1, static_cast<std::int64_t>(shape.batch_limit)));
-  // Nothing can outlast its transaction, and librdkafka refuses settings that say so.
-  cap("message.timeout.ms", timeout.count());
-  cap("socket.timeout.ms", timeout.count());
+  // Nothing can outlast its transaction, and librdkafka refuses settings that say otherwise.
+  const std::int64_t delivery_ms = at_most("message.timeout.ms", timeout.count());
+  const std::int64_t socket_ms =
+      at_most("socket.timeout.ms", std::min<Duration>(timeout, 5min).count());
+  const std::size_t batch_limit = std::clamp<std::size_t>(shape.batch_limit, 1, usual_size_limit);
+  const std::size_t record_limit =
+      std::clamp<std::size_t>(shape.record_limit, usual_size_limit, 1'000'000'000);
+  // A batch goes when it is full or when `push` says so, hardly ever because it has lingered.
+  const std::int64_t linger_ms = std::min<std::int64_t>(delivery_ms * 3 / 4, 900'000);
+  Client::Options options{
+      .defaults = {{"compression.codec", "lz4"},
+                   {"message.max.bytes", std::to_string(record_limit)},
+                   {"queue.buffering.max.messages", "0"},
+                   {"queue.buffering.max.ms", std::to_string(linger_ms)}},
+      .fixed = {{"batch.size", std::to_string(at_most("batch.size", batch_limit))},
+                {"message.timeout.ms", std::to_string(delivery_ms)},
+                {"socket.timeout.ms", std::to_string(socket_ms)},
+                {"transaction.timeout.ms", std::to_string(timeout.count())},
+                {"transactional.id", job.progress_key}},
+      .log = job.log};
   if (shape.compression) {
     options.fixed["compression.codec"] = *shape.compression;
   }
@@ -236,17 +242,18 @@ Result<> Producer::deliver_until(const std::function<bool()>& done, Call& call) 
     return {};
   }
   const Wait wait(*client_, call, fmt::format("write to topic '{}'", topic_));
-  Instant next_inspection = Clock::now() + 500ms;
+  Instant moved_at = Clock::now();
+  Instant inspected_at = moved_at;
   for (std::size_t queued = budget_.queued();;) {
-    rd_kafka_flush(client_->handle(), wait.step_ms(5ms));
-    budget_.trim();
+    push(wait, Clock::now() - moved_at);
     if (undelivered_ != RD_KAFKA_RESP_ERR_NO_ERROR) {
       return fail(explain(wait, verdict_of(undelivered_), call));
     }
     if (std::exchange(queued, budget_.queued()) > budget_.queued()) {
       call.moved("waiting for Kafka to take records");
-      next_inspection = Clock::now() + 500ms;
+      moved_at = inspected_at = Clock::now();
       suspicion_.reset();
+      budget_.trim();
     }
     if (done()) {
       return {};
@@ -255,12 +262,24 @@ Result<> Producer::deliver_until(const std::function<bool()>& done, Call& call) 
       return fail(*error);
     }
     // To librdkafka a deleted topic is no error, only a reason to try again.
-    if (Clock::now() >= next_inspection) {
+    if (Clock::now() - inspected_at >= 500ms) {
       if (auto fine = inspect_topics(call); !fine) {
         return fine;
       }
-      next_inspection = Clock::now() + 500ms;
+      inspected_at = Clock::now();
     }
+  }
+}
+
+// librdkafka keeps one batch of a partition in flight, and while the next is due its thread spins
+// on a whole core. So nothing is due until the way is free, and then only for a moment.
+void Producer::push(const Wait& wait, Clock::duration stuck_for) {
+  const int step_ms =
+      wait.step_ms(std::min<Duration>(std::chrono::floor<Duration>(stuck_for / 8) + 1ms, 50ms));
+  if (client_->link().records_in_flight()) {
+    rd_kafka_poll(client_->handle(), step_ms);
+  } else {
+    rd_kafka_flush(client_->handle(), step_ms);
   }
 }
 

@@ -68,6 +68,8 @@ class Producer {
                       std::span<rd_kafka_message_t> messages, const rd_kafka_headers_t* headers);
   void on_delivery(const rd_kafka_message_t& message);
   Result<> deliver_until(const std::function<bool()>& done, Call& call);
+  /// Sends what is queued, full batch or not, and serves delivery reports for one short step.
+  void push(const Wait& wait, Instant::duration stuck_for);
   Result<> inspect_topics(Call& call);
   /// The error for a transaction that has failed, from the best evidence that there is.
   Error explain(const Wait& wait, const Verdict& symptom, Call& call);

@@ -13,7 +13,7 @@ class Brokers : public testing::Test {
  protected:
   void connect(const std::string& address, std::int32_t id) {
     link.on_state(address, id, "UP", start);
-    link.on_answer(Api::find_coordinator, start);
+    link.on_outcome(Api::find_coordinator, RD_KAFKA_RESP_ERR_NO_ERROR, start);
   }
   void refuse(const std::string& address, std::int32_t id) {
     link.on_state(address, id, "CONNECT", start);
@@ -71,7 +71,7 @@ TEST_F(Brokers, ADeadSpareAddressIsNotBlamedWhileAnotherAnswers) {
 TEST_F(Brokers, AHandshakeIsNoAnswer) {
   link.on_state("a:1", -1, "DOWN", start);
   link.on_failure(RD_KAFKA_RESP_ERR__AUTHENTICATION, "invalid credentials");
-  link.on_answer(Api::sasl_authenticate, start);
+  link.on_outcome(Api::sasl_authenticate, RD_KAFKA_RESP_ERR_NO_ERROR, start);
   EXPECT_TRUE(link.hopeless(start, start + 1s));
   EXPECT_THAT(link.trouble(start).value().hints, ElementsAre(HasSubstr("sasl.password")));
 }
