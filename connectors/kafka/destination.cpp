@@ -52,10 +52,7 @@ class KafkaDestination final : public Destination {
       return fail(topic.error());
     }
     if (shape_for(topic->size_limit()) != producer_->shape()) {
-      return fail(passing_error(fmt::format(
-          "the size limit of topic '{}' is not the one expected, so the producer must be set up "
-          "again",
-          topic->state.name)));
+      return fail(size_limit_changed());
     }
     auto handle = client().topic(topic->state.name);
     if (!handle) {
@@ -67,7 +64,16 @@ class KafkaDestination final : public Destination {
   }
 
   Result<Written> write(const Batch& batch, Call& call) override {
-    return batch.rows.empty() ? Written{} : writer_.value().write(batch, call);
+    auto written = batch.rows.empty() ? Written{} : writer_.value().write(batch, call);
+    if (!written || written->refusals.empty()) {
+      return written;
+    }
+    // A refused record may be skipped for good, so the limit had better still hold.
+    const auto topic = find_topic(client(), target_.topic.name, data_operations, call);
+    if (!topic) {
+      return fail(topic.error());
+    }
+    return topic->size_limit() == data_->size_limit() ? written : fail(size_limit_changed());
   }
 
   Result<> commit(const Delta& delta, Call& call) override {
@@ -92,6 +98,12 @@ class KafkaDestination final : public Destination {
     return {.record_limit = data_limit,
             .batch_limit = std::min(data_limit, progress_.size_limit()),
             .compression = target_.compression};
+  }
+
+  [[nodiscard]] Error size_limit_changed() const {
+    return passing_error(
+        fmt::format("the size limit of topic '{}' has changed", target_.topic.name),
+        {"The next attempt takes up the new limit"});
   }
 
   Result<> connect() { return producer_ ? Result<>() : reconnect(shape_for(usual_size_limit)); }

@@ -19,8 +19,8 @@ std::string topic_entry(const TopicState& topic) {
 
 std::string reset_hint(const JobContext& job) {
   return fmt::format(
-      "Run `sinkd reset {}` to send again all that the source still holds, or add `--from-now` to "
-      "go on without it",
+      "Run `sinkd reset {0} --yes` to send again all that the source still holds, or `sinkd reset "
+      "{0} --from-now --yes` to skip to the present",
       job.name);
 }
 

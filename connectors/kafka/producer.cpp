@@ -276,7 +276,8 @@ Result<> Producer::deliver_until(const std::function<bool()>& done, Call& call) 
 void Producer::push(const Wait& wait, Clock::duration stuck_for) {
   const int step_ms =
       wait.step_ms(std::min<Duration>(std::chrono::floor<Duration>(stuck_for / 8) + 1ms, 50ms));
-  if (client_->link().records_in_flight()) {
+  const bool full_batch_likely = budget_.queued() > 2 * usual_size_limit && stuck_for < 10ms;
+  if (full_batch_likely || client_->link().records_in_flight()) {
     rd_kafka_poll(client_->handle(), step_ms);
   } else {
     rd_kafka_flush(client_->handle(), step_ms);
