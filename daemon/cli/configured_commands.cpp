@@ -90,6 +90,7 @@ Exit check(const Options& options) {
   }
   Scrubber scrubber;
   scrubber.hide(configuration->secrets);
+  std::ranges::for_each(configuration->unchecked, warn);
   const std::vector<Findings> findings =
       options.offline ? check_offline(*configuration) : check_online(*configuration, scrubber);
 

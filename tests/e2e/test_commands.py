@@ -67,7 +67,14 @@ def test_a_wrong_command_says_why(parked, arguments, status, message):
 
 def test_commands_that_need_the_daemon_exit_69_without_it(daemon):
     daemon.configure(PARKED)
-    for command in ("reload", "stats", "logs", "pause app", "scale default 1", "wait app --for running"):
+    for command in (
+        "reload",
+        "stats",
+        "logs",
+        "pause app",
+        "scale default 1",
+        "wait app --for running",
+    ):
         assert "not running" in daemon.run(*command.split(), status=69).stderr
     assert daemon.rows("status") == daemon.rows("history") == []
 
@@ -107,7 +114,9 @@ def test_tables_line_up_and_have_colour_only_on_a_terminal(parked):
 def test_history_and_logs_can_be_narrowed(parked):
     parked.run("pause", "app")
     paused_at = parked.history("app")[-1]["occurred_at"]
-    assert [row["occurred_at"] for row in parked.rows("history", "app", "--since", paused_at)] == [paused_at]
+    assert [row["occurred_at"] for row in parked.rows("history", "app", "--since", paused_at)] == [
+        paused_at
+    ]
     assert len(parked.rows("history", "--since", "1h")) == 3
     assert parked.http("GET", "/sinks/app/history").json() == parked.history("app")
     assert {row["name"] for row in parked.rows("logs", "app")} == {"app"}
@@ -152,9 +161,7 @@ def test_a_silent_client_holds_up_no_other(parked):
 
 def test_the_installed_program_runs_and_the_unit_is_there(daemon, folder):
     prefix = folder / "prefix"
-    subprocess.run(
-        ["cmake", "--install", daemon.program.parent, "--prefix", prefix], check=True
-    )
+    subprocess.run(["cmake", "--install", daemon.program.parent, "--prefix", prefix], check=True)
     daemon.program = prefix / "bin/sinkd"
     daemon.start(PARKED)
     assert (prefix / "share/doc/sinkd/sinkd.yaml").exists()

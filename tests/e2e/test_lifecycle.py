@@ -87,14 +87,22 @@ def test_an_idle_sink_notices_an_outage_and_says_since_when(daemon, sink, relay)
     relay.restore()
     sink.assert_delivered(daemon)
     status = daemon.status(sink.name)
-    assert (status["status"], status["failing_since"], status["last_error"]) == ("running", None, None)
+    assert (status["status"], status["failing_since"], status["last_error"]) == (
+        "running",
+        None,
+        None,
+    )
 
 
 def test_a_hung_sink_holds_up_no_command_and_no_other_sink(daemon, new_sink, relay):
     hung, healthy = new_sink(), new_sink()
     config = config_of(hung, healthy, stall_after="10m")
     kafka = config["connections"]["kafka"]
-    config["connections"]["far"] = {**kafka, "brokers": [relay.address], "progress_topic": healthy.progress_topic}
+    config["connections"]["far"] = {
+        **kafka,
+        "brokers": [relay.address],
+        "progress_topic": healthy.progress_topic,
+    }
     config["sinks"][hung.name]["into"]["connection"] = "far"
     daemon.start(config)
     daemon.catch_up(hung.name)

@@ -49,11 +49,17 @@ def test_the_relations_answer_to_both_their_names_and_to_any_client(daemon, sink
     for query, expected in RUNBOOK.items():
         assert daemon.sql(query.format(sink.name))[0].items() >= expected.items()
 
-    with closing(sqlite3.connect(f"file:{daemon.state_dir}/sinkd.db?mode=ro", uri=True)) as database:
+    with closing(
+        sqlite3.connect(f"file:{daemon.state_dir}/sinkd.db?mode=ro", uri=True)
+    ) as database:
         for relation, columns in COLUMNS.items():
-            found = [column[0] for column in database.execute(f"SELECT * FROM {relation}").description]
+            found = [
+                column[0] for column in database.execute(f"SELECT * FROM {relation}").description
+            ]
             assert " ".join(found).startswith(columns)
-        assert database.execute("SELECT messages_committed FROM sink_statistics").fetchall() == [(2,)]
+        assert database.execute("SELECT messages_committed FROM sink_statistics").fetchall() == [
+            (2,)
+        ]
 
 
 def test_history_survives_a_crash_and_nothing_reads_as_running_meanwhile(daemon, sink):
