@@ -4,8 +4,9 @@
 # Files named sinkd.d/*.yaml beside this one are merged in.
 
 # Where the history and the control socket live.
-# The default is $STATE_DIRECTORY, which systemd sets, or else ./state beside this file.
-#state_dir: /var/lib/sinkd
+# Named here so that commands typed in a shell find it too. Without this line it is
+# $STATE_DIRECTORY, which systemd sets, or else ./state beside this file.
+state_dir: /var/lib/sinkd
 
 # This host's name in Kafka keys and in the stored progress. Keep it stable.
 # The default is the host name at the first start.
