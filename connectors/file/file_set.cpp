@@ -184,6 +184,7 @@ void FileSet::leave_family(Carrier& carrier) {
 LogFile::Change FileSet::refresh(Carrier& carrier, Instant now) {
   LogFile& file = carrier.file;
   const bool was_watched = file.watch() != nullptr;
+  const bool had_bytes = file.length() > 0;
   const bool was_deleted = file.status().deleted;
   const LogFile::Change change = file.refresh(now, *watcher_);
   if (!was_watched && file.watch()) {
@@ -193,9 +194,7 @@ LogFile::Change FileSet::refresh(Carrier& carrier, Instant now) {
   if (change == LogFile::Change::renewed) {
     const bool shrank =
         carrier.generation != nullptr && file.status().size < carrier.generation->entry.seen.length;
-    carrier.ignored = carrier.generation == nullptr && file.status().size >= carrier.ignored
-                          ? carrier.ignored
-                          : 0;
+    carrier.ignored = had_bytes ? 0 : carrier.ignored;
     disown(carrier, shrank ? Fate::truncated : Fate::unknown);
   } else if (change == LogFile::Change::grew || file.status().deleted != was_deleted) {
     ledger_->note_change(carrier);

@@ -14,9 +14,6 @@ bool late_enough_to_copy(const LogFile& copy, const LogFile& original) {
 }
 
 bool may_be_packed_from(const LogFile& archive, const LogFile& plain) {
-  if (archive.listed() && plain.listed() && archive.name().rank == plain.name().rank) {
-    return true;
-  }
   // The writer may have gone on after the archive was made.
   const bool fits = archive.length() == plain.length() ||
                     (archive.length() < plain.length() && late_enough_to_copy(archive, plain));
@@ -37,14 +34,19 @@ bool may_be_twins(const LogFile& older, const LogFile& newer) {
     return older_is_start &&
            (older.listed() ? late_enough_to_copy(older, newer) : may_replace(newer, older));
   }
+  if (older.listed() && newer.listed() && older.name().rank == newer.name().rank) {
+    return true;
+  }
   if (older.compressed() != newer.compressed()) {
     return older.compressed() ? may_be_packed_from(older, newer) : may_be_packed_from(newer, older);
   }
-  if (!older.listed() && older.length() == newer.length()) {
-    return newer.listed() && may_replace(newer, older);
+  if (older.status().deleted) {
+    return newer.listed() && older.length() == newer.length() && may_replace(newer, older);
   }
-  return older.content().distinctive() && newer.content().distinctive() &&
-         (older.length() < newer.length() || !older.listed());
+  if (!older.listed()) {  // As in renamecopy.
+    return newer.listed() && newer.length() <= older.length();
+  }
+  return older.length() < newer.length() && older.content().distinctive();  // A backup.
 }
 
 /// One file of each kind is all that rotation makes. Another just like it is another generation.
@@ -146,7 +148,7 @@ class Grouping {
     return true;
   }
 
-  /// Those of the stray's own length come first.
+  /// The likeliest first: one of the stray's own length, then the live file.
   std::vector<Carrier*> candidates(std::size_t place) {
     const LogFile& stray = family_[place]->file;
     const auto open_to_it = [&](const Carrier& other) {
@@ -171,8 +173,9 @@ class Grouping {
         }
       }
     }
-    std::ranges::stable_partition(
-        found, [&](const Carrier* other) { return other->file.length() == stray.length(); });
+    std::ranges::stable_sort(found, {}, [&](const Carrier* other) {
+      return std::pair(other->file.length() != stray.length(), !other->file.live());
+    });
     return found;
   }
 
