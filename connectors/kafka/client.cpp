@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "connectors/kafka/errors.hpp"
 #include "core/model/text.hpp"
@@ -33,8 +34,32 @@ Properties settings_for(const Connection& connection, const Client::Options& opt
 }
 
 Error unusable_properties(std::string_view why) {
-  return lasting_error(fmt::format("cannot set up a client: {}", printable(why)),
-                       {"Correct the connection's `properties`"});
+  return lasting_error(
+      fmt::format("cannot set up a client: {}", printable(why)),
+      {"Check the connection's `properties`, and that sinkd can read each file that they name"});
+}
+
+Result<ConfHandle> conf_of(const Properties& settings) {
+  ConfHandle conf{rd_kafka_conf_new()};
+  std::array<char, 512> why{};
+  for (const auto& [name, value] : settings) {
+    if (rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), why.data(), why.size()) !=
+        RD_KAFKA_CONF_OK) {
+      return fail(unusable_properties(why.data()));
+    }
+  }
+  return conf;
+}
+
+/// Takes `conf` if it succeeds.
+Result<ClientHandle> start(rd_kafka_type_t type, ConfHandle& conf) {
+  std::array<char, 512> why{};
+  ClientHandle handle{rd_kafka_new(type, conf.get(), why.data(), why.size())};
+  if (!handle) {
+    return fail(unusable_properties(why.data()));
+  }
+  std::ignore = conf.release();
+  return handle;
 }
 
 }  // namespace
@@ -99,7 +124,6 @@ struct Client::Callbacks {
     rd_kafka_conf_set_opaque(conf, &client);
     rd_kafka_conf_set_log_cb(conf, log);
     rd_kafka_conf_set_error_cb(conf, error);
-    rd_kafka_conf_interceptor_add_on_new(conf, "sinkd", created, &client);
     if (client.options_.on_delivery) {
       rd_kafka_conf_set_dr_msg_cb(conf, delivery);
     }
@@ -107,21 +131,29 @@ struct Client::Callbacks {
 };
 
 Result<std::unique_ptr<Client>> Client::make(const Connection& connection, Options options) {
-  ConfHandle conf{rd_kafka_conf_new()};
-  std::array<char, 512> why{};
-  for (const auto& [name, value] : settings_for(connection, options)) {
-    if (rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), why.data(), why.size()) !=
-        RD_KAFKA_CONF_OK) {
-      return fail(unusable_properties(why.data()));
+  std::unique_ptr<Client> client{new Client(connection, std::move(options))};
+  auto conf = conf_of(settings_for(connection, client->options_));
+  if (!conf) {
+    return fail(conf.error());
+  }
+  Callbacks::install(conf->get(), *client);
+  // When rd_kafka_new fails it frees the interceptors of a conf that is still ours, which then
+  // cannot be destroyed. Lest each retry leak one, rehearse without them after the first failure.
+  static std::atomic<rd_kafka_conf_t*> spoilt = nullptr;
+  if (spoilt != nullptr) {
+    ConfHandle rehearsal{rd_kafka_conf_dup(conf->get())};
+    rd_kafka_conf_set(rehearsal.get(), "metadata.broker.list", "", nullptr, 0);
+    if (const auto handle = start(client->options_.type, rehearsal); !handle) {
+      return fail(handle.error());
     }
   }
-  std::unique_ptr<Client> client{new Client(connection, std::move(options))};
-  Callbacks::install(conf.get(), *client);
-  client->handle_.reset(rd_kafka_new(client->options_.type, conf.get(), why.data(), why.size()));
-  if (!client->handle_) {
-    return fail(unusable_properties(why.data()));
+  rd_kafka_conf_interceptor_add_on_new(conf->get(), "sinkd", Callbacks::created, client.get());
+  auto handle = start(client->options_.type, *conf);
+  if (!handle) {
+    spoilt = conf->release();
+    return fail(handle.error());
   }
-  std::ignore = conf.release();  // The handle has taken it.
+  client->handle_ = std::move(*handle);
   return client;
 }
 

@@ -50,7 +50,7 @@ class Client {
   Link link_;
   mutable std::mutex mutex_;
   std::string transaction_failure_;
-  Handle<rd_kafka_t, rd_kafka_destroy> handle_;  // Last, for its threads use the rest.
+  ClientHandle handle_;  // Last, for its threads use the rest.
 };
 
 /// One wait for the brokers, made in short steps.

@@ -19,6 +19,10 @@ using Clock = std::chrono::steady_clock;
 /// machine seldom has to, and short enough for a prompt stop.
 constexpr Duration transaction_step = 250ms;
 
+const std::optional<Link::Trouble> unacknowledged{
+    {.cause = "the cluster answers, but has not acknowledged the records",
+     .hints = {"Check that every broker with a replica of the topic is up, and not overloaded"}}};
+
 /// What a queued record takes, with librdkafka's own bookkeeping.
 std::size_t memory_of(const rd_kafka_message_t& message) {
   return message.len + message.key_len + 192;
@@ -258,7 +262,7 @@ Result<> Producer::deliver_until(const std::function<bool()>& done, Call& call) 
     if (done()) {
       return {};
     }
-    if (auto error = wait.over(suspicion_)) {
+    if (auto error = wait.over(suspicion_ ? suspicion_ : unacknowledged)) {
       return fail(*error);
     }
     // To librdkafka a deleted topic is no error, only a reason to try again.
@@ -343,8 +347,8 @@ Error Producer::explain(const Wait& wait, const Verdict& symptom, Call& call) {
   const bool expired = begun_ && Clock::now() - *begun_ >= timeout_;
   const bool unanswered = symptom.code == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT ||
                           cause.text.contains("_TIMED_OUT") || cause.text.contains("timed out");
-  if (unanswered && (suspicion_ || client_->link().trouble(Clock::now()))) {
-    return wait.timed_out(suspicion_);
+  if (unanswered && (!expired || suspicion_ || client_->link().trouble(Clock::now()))) {
+    return wait.timed_out(suspicion_ ? suspicion_ : unacknowledged);
   }
   return transaction_error(client_->connection(), job_, wait.doing(), cause, expired);
 }

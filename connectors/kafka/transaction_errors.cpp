@@ -23,7 +23,8 @@ Error fenced_error(const JobContext& job, std::string_view doing) {
   return passing_error(
       fmt::format("cannot {}: fenced by another writer with the transactional id '{}'", doing,
                   job.progress_key),
-      {"Look for a second daemon with the same sink name, `id_prefix` and `node`"});
+      {"Look for a second daemon with the same sink name, `id_prefix` and `node`. If there is "
+       "none, the broker timed the transaction out, as when this machine is suspended"});
 }
 
 }  // namespace

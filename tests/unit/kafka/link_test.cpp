@@ -76,6 +76,12 @@ TEST_F(Brokers, AHandshakeIsNoAnswer) {
   EXPECT_THAT(link.trouble(start).value().hints, ElementsAre(HasSubstr("sasl.password")));
 }
 
+TEST_F(Brokers, ANameThatDoesNotResolveIsBlamedOnDns) {
+  link.on_state("a:1", -1, "DOWN", start);
+  link.on_failure(RD_KAFKA_RESP_ERR__RESOLVE, "Failed to resolve 'a:1'");
+  EXPECT_THAT(link.trouble(start).value().hints, ElementsAre(HasSubstr("DNS")));
+}
+
 TEST_F(Brokers, SilenceIsCalledSilence) {
   connect("a:1", 1);
   EXPECT_EQ(link.trouble(start + 5s).value().cause, "the broker does not answer");
