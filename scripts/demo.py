@@ -91,11 +91,13 @@ def count(log: LogFile, kafka: Kafka) -> None:
 
 def perform(daemon: Daemon, broker: KafkaBroker, log: LogFile) -> None:
     config = CONFIG.format(address=broker.address)
-    tell(f"An application logs {LINES_A_SECOND:,} lines a second, and logrotate rotates and gzips")
-    print(f"its file every {ROTATE_EVERY_S} seconds. sinkd runs with this configuration:\n")
+    tell("Start sinkd with this configuration:")
     print(textwrap.indent(config, "    "), end="", flush=True)
     daemon.start(config)
     daemon.wait_for(NAME, "running")
+    tell(
+        f"Log {LINES_A_SECOND:,} lines a second, and run logrotate every {ROTATE_EVERY_S} seconds."
+    )
     rotation = log.rotating("create", "compress", "delaycompress", every=ROTATE_EVERY_S)
     with log.writing(LINES_A_SECOND), rotation:
         time.sleep(TIME_TO_READ_S)

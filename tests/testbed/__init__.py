@@ -1,12 +1,13 @@
 """Real servers on loopback, for the tests, the demo, the benchmark and people by hand."""
 
 from testbed.certificates import Authority
-from testbed.kafka import AUTHORIZER, STOCK_TRANSACTION_LOG, KafkaBroker
+from testbed.kafka import AUTHORIZER, LOSES_ABORT_MARKERS, STOCK_TRANSACTION_LOG, KafkaBroker
 from testbed.process import reserve_port, spawn
 from testbed.relay import ApiKey, Relay
 
 __all__ = [
     "AUTHORIZER",
+    "LOSES_ABORT_MARKERS",
     "STOCK_TRANSACTION_LOG",
     "ApiKey",
     "Authority",

@@ -25,6 +25,15 @@ STOCK_TRANSACTION_LOG: Settings = {
     "transaction.state.log.min.isr": None,
 }
 
+# After kill -9, a node coordinates transactions while it waits for its old session to run out, but
+# cannot write their markers. One that times out in that wait counts as aborted, yet stays open in
+# its partitions, and the producer's next commit takes its records along. These make that likely.
+LOSES_ABORT_MARKERS: Settings = {
+    "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
+    "broker.session.timeout.ms": None,
+    "broker.heartbeat.interval.ms": None,
+}
+
 _ONE_QUICK_NODE: Settings = {
     "process.roles": "broker,controller",
     "node.id": 1,
@@ -36,7 +45,8 @@ _ONE_QUICK_NODE: Settings = {
     "transaction.state.log.replication.factor": 1,
     "transaction.state.log.min.isr": 1,
     "transaction.state.log.num.partitions": 1,
-    "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
+    # Longer than the broker's session, as it is by default: see LOSES_ABORT_MARKERS.
+    "transaction.abort.timed.out.transaction.cleanup.interval.ms": 4000,
     "group.initial.rebalance.delay.ms": 0,
     "log.cleaner.dedupe.buffer.size": 8 << 20,
     # A killed broker cannot register again until its session has run out.
@@ -78,7 +88,9 @@ class KafkaBroker(Server):
         }
         self._settings = settings or {}
         self._users = users or {}
-        self._java = ["java", *jvm, "-XX:-UsePerfData", "-cp", f"{CACHE}/kafka/*"]
+        # A killed JVM leaves its temporary files behind, so they go where its data is.
+        temporary = ["-XX:-UsePerfData", f"-Djava.io.tmpdir={self.folder}"]
+        self._java = ["java", *jvm, *temporary, "-cp", f"{CACHE}/kafka/*"]
         self.address = self.address_of("PLAIN")
         self.relay = Relay(self._ports["RELAYED"])
         self.relay.restore()
