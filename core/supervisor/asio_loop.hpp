@@ -3,7 +3,7 @@
 #include "core/supervisor/loop.hpp"
 
 namespace boost::asio {
-class io_context;
+class io_context;  // NOLINT(readability-identifier-naming)
 }
 
 namespace sinkd {

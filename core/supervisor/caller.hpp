@@ -48,6 +48,7 @@ class Caller {
   }
 
   [[nodiscard]] bool busy() const { return watchdog_ != nullptr; }
+  [[nodiscard]] bool ready() const { return !busy() && !lifetime_.ended(); }
 
   /// Asks the call under way to return now.
   void interrupt() { stop_.request_stop(); }

@@ -19,7 +19,7 @@ Intake::Intake(Dataflow& flow, std::function<void()> on_change)
 }
 
 void Intake::advance() {
-  if (flow_.source.busy()) {
+  if (!flow_.source.ready()) {
     return;
   }
   if (owed_) {
@@ -47,7 +47,7 @@ void Intake::give_back(std::unique_ptr<Buffer> buffer) {
 }
 
 void Intake::acknowledge(const Delta& delta, std::uint64_t reached) {
-  Acknowledgement& owed = owed_ ? *owed_ : owed_.emplace();
+  Acknowledgement& owed = owed_ ? *owed_ : owed_.emplace(Acknowledgement{});
   merge_delta(owed.delta, delta);
   owed.reached = std::max(owed.reached, reached);
   wake();

@@ -30,22 +30,20 @@ void Pump::finish(Task done) {
 }
 
 void Pump::feed_destination() {
-  while (!flow_.destination.busy() && !recording_ && !blocked_) {
+  while (flow_.destination.ready() && !recording_ && !blocked_) {
     const Instant now = flow_.loop.now();
     if (staged_.since && commit_due() <= now) {
-      return staged_.rejections.empty() ? commit() : record_rejections();
+      record_rejections_and_commit();
+    } else if (!staged_.since && maintenance_due_ <= now && !on_finished_) {
+      maintain();
+    } else if (std::unique_ptr<Buffer> buffer = intake_.take(); !buffer) {
+      rest();
+      return;
+    } else if (buffer->batch.rows.empty()) {
+      absorb(std::move(buffer), {});
+    } else {
+      write(std::move(buffer));
     }
-    if (!staged_.since && maintenance_due_ <= now && !on_finished_) {
-      return maintain();
-    }
-    std::unique_ptr<Buffer> buffer = intake_.take();
-    if (!buffer) {
-      return rest();
-    }
-    if (!buffer->batch.rows.empty()) {
-      return write(std::move(buffer));
-    }
-    absorb(std::move(buffer), {});
   }
 }
 
@@ -74,7 +72,8 @@ void Pump::absorb(std::unique_ptr<Buffer> buffer, const Written& written) {
   const Batch& batch = buffer->batch;
   const auto rejections = judge_refusals(flow_, batch, written.refusals);
   if (!rejections) {
-    return block(rejections.error().blocker, rejections.error().error);
+    block(rejections.error().blocker, rejections.error().error);
+    return;
   }
   staged_.rejections.insert(staged_.rejections.end(), rejections->begin(), rejections->end());
   staged_.rows += batch.rows.size();
@@ -123,7 +122,11 @@ void Pump::block(Blocker blocker, Error error) {
   }
 }
 
-void Pump::record_rejections() {
+void Pump::record_rejections_and_commit() {
+  if (staged_.rejections.empty()) {
+    commit();
+    return;
+  }
   recording_ = true;
   flow_.observer.rejecting(std::exchange(staged_.rejections, {}), lifetime_.guard([this] {
     recording_ = false;

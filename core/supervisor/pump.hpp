@@ -36,7 +36,7 @@ class Pump {
   void absorb(std::unique_ptr<Buffer> buffer, const Written& written);
   void note_signals(const Batch& batch);
   void block(Blocker blocker, Error error);
-  void record_rejections();
+  void record_rejections_and_commit();
   void commit();
   void settle();
   void maintain();

@@ -48,7 +48,8 @@ std::string size_in(const json::value& row, std::string_view column) {
 
 void print_statuses(const json::array& rows, bool json) {
   if (json) {
-    return print_json(rows);
+    print_json(rows);
+    return;
   }
   Table table({"name", "type", "status", "since", "replica", "hydrated", "rate", "lag"});
   std::string footer;

@@ -19,9 +19,9 @@ std::size_t width_of(const std::string& text) {
   static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const locale_t before = uselocale(utf8);
   std::wstring wide(text.size() + 1, L'\0');
-  std::mbstowcs(wide.data(), text.c_str(), text.size());
+  wide.resize(std::min(std::mbstowcs(wide.data(), text.c_str(), text.size()), text.size()));
   std::size_t width = 0;
-  for (const wchar_t character : std::wstring_view(wide.data())) {
+  for (const wchar_t character : wide) {
     width += std::abs(wcwidth(character));
   }
   uselocale(before);
@@ -102,7 +102,8 @@ std::string Table::text() const {
 void print_rows(const boost::json::array& rows, const std::vector<std::string>& columns,
                 bool json) {
   if (json) {
-    return print_json(rows);
+    print_json(rows);
+    return;
   }
   Table table(columns);
   for (const boost::json::value& row : rows) {

@@ -37,7 +37,7 @@ class Address {
     if (descriptor < 0) {
       error.assign(errno, boost::system::generic_category());
     } else {
-      folder_.assign(descriptor, error);
+      error = folder_.assign(descriptor, error);
     }
   }
 
@@ -69,12 +69,14 @@ class Session : public std::enable_shared_from_this<Session> {
  private:
   void answer(const ErrorCode& error) {
     if (error == beast::http::error::body_limit || error == beast::http::error::header_limit) {
-      return write(failure(Code::too_large, "the request is too large",
-                           {"Its header may take 8 KiB, and its body 64 KiB."}));
+      write(failure(Code::too_large, "the request is too large",
+                    {"Its header may take 8 KiB, and its body 64 KiB."}));
+      return;
     }
     std::optional<Request> request = error ? std::nullopt : parse_target(parser_.get().target());
     if (!request) {
-      return write(failure(Code::bad_request, "the request is not valid HTTP"));
+      write(failure(Code::bad_request, "the request is not valid HTTP"));
+      return;
     }
     request->method = parser_.get().method_string();
     request->body = std::move(parser_.get().body());

@@ -9,7 +9,7 @@
 #include "daemon/http/message.hpp"
 
 namespace boost::asio {
-class io_context;
+class io_context;  // NOLINT(readability-identifier-naming)
 }
 
 namespace sinkd::http {

@@ -111,11 +111,12 @@ void Administration::review(config::Configuration next, ReloadOptions options,
   scrubber_.hide(next.secrets);
   const bool moved = next.state_dir != configuration_.state_dir;
   if (moved || next.node.value_or(around_.host.node) != around_.host.node) {
-    return reply(
+    reply(
         failure(Code::bad_configuration,
                 fmt::format("{}: `{}` cannot change while the daemon runs, so nothing was applied",
                             file_.path.string(), moved ? "state_dir" : "node"),
                 {"Undo the edit, or restart the daemon."}));
+    return;
   }
   std::vector<JobPlan> plans;
   if (options.check) {
@@ -139,18 +140,21 @@ void Administration::review(config::Configuration next, ReloadOptions options,
 void Administration::conclude(config::Configuration next, ReloadOptions options,
                               const http::Reply& reply) {
   if (closed_) {
-    return reply(failure(Code::stopping, "the daemon is stopping"));
+    reply(failure(Code::stopping, "the daemon is stopping"));
+    return;
   }
   const Difference difference = supervisor_.compare(next.sinks);
   const http::Response response{.body = {{"created", boost::json::value_from(difference.created)},
                                          {"changed", boost::json::value_from(difference.changed)},
                                          {"dropped", boost::json::value_from(difference.dropped)}}};
   if (options.dry_run) {
-    return reply(response);
+    reply(response);
+    return;
   }
   // Always, so that a reload also reopens a log file that was moved away.
   if (const Result<> opened = logbook_.configure(next.log); !opened) {
-    return reply(failure(Code::bad_configuration, opened.error()));
+    reply(failure(Code::bad_configuration, opened.error()));
+    return;
   }
   apply(std::move(next), std::bind_front(reply, response));
 }
@@ -166,8 +170,9 @@ void Administration::release(std::string name, http::Reply reply) {
 void Administration::remove_leavings(const std::string& name, const http::Reply& reply) {
   const SinkRecord* dropped = supervisor_.find_dropped(name);
   if (dropped == nullptr) {
-    return reply(failure(Code::conflict, fmt::format("'{}' has not been dropped", name),
-                         {"Remove it from the configuration, and run `sinkd reload` first."}));
+    reply(failure(Code::conflict, fmt::format("'{}' has not been dropped", name),
+                  {"Remove it from the configuration, and run `sinkd reload` first."}));
+    return;
   }
   std::vector<Release> releases;
   for (const std::string& connection :
@@ -176,10 +181,11 @@ void Administration::remove_leavings(const std::string& name, const http::Reply&
     if (release != configuration_.releases.end()) {
       releases.push_back(release->second);
     } else if (!connection.empty()) {
-      return reply(failure(
+      reply(failure(
           Code::conflict,
           fmt::format("'{}' used the connection '{}', which is no longer there", name, connection),
           {"Put the connection back, and run `sinkd reload` first."}));
+      return;
     }
   }
   const JobContext context{.name = name,
@@ -191,7 +197,8 @@ void Administration::remove_leavings(const std::string& name, const http::Reply&
       *lane_, std::bind_front(run_releases, std::move(releases), context),
       [this, context, reply](const Result<>& released) {
         if (!released) {
-          return reply(failure(Code::connector_failed, around_.scrubbed(released.error())));
+          reply(failure(Code::connector_failed, around_.scrubbed(released.error())));
+          return;
         }
         context.log(LogLevel::info, "a user released it: its progress is removed");
         around_.membership.set_witnessed(context.progress_key, false);

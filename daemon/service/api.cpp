@@ -76,14 +76,16 @@ void Api::handle(const http::Request& request, const http::Reply& reply) {
     });
   });
   if (route == routes().end()) {
-    return reply(failure(Code::not_found, "there is no such route"));
+    reply(failure(Code::not_found, "there is no such route"));
+    return;
   }
   if (route->method != request.method) {
-    return reply(
-        failure(Code::method_not_allowed, fmt::format("this route takes {}", route->method)));
+    reply(failure(Code::method_not_allowed, fmt::format("this route takes {}", route->method)));
+    return;
   }
   if (closed_ && request.method != "GET") {
-    return reply(failure(Code::stopping, "the daemon is stopping"));
+    reply(failure(Code::stopping, "the daemon is stopping"));
+    return;
   }
   const http::Reply once_written = [this, reply](http::Response response) {
     around_.journal.flush(std::bind_front(reply, std::move(response)));
@@ -142,8 +144,9 @@ void Api::history(const Exchange& exchange) {
   const std::optional<std::string> since = exchange.request.parameter("since");
   const std::optional<WallTime> from = since ? parse_time(*since) : std::nullopt;
   if (since && !from) {
-    return exchange.reply(failure(Code::bad_request, "`since` is not a time",
-                                  {"Write it like 2026-09-11T21:25:14Z."}));
+    exchange.reply(failure(Code::bad_request, "`since` is not a time",
+                           {"Write it like 2026-09-11T21:25:14Z."}));
+    return;
   }
   auto read = [reader = Reader(state_dir_, DaemonIs::up), name = exchange.name, from] {
     const Result<Relation> rows = reader.history(name, from);
@@ -160,9 +163,10 @@ void Api::wait(const Exchange& exchange) {
   const std::optional<Duration> timeout =
       config::parse_duration(exchange.request.parameter("timeout").value_or("60s"));
   if (!goal || !timeout) {
-    return exchange.reply(
+    exchange.reply(
         goal ? failure(Code::bad_request, "`timeout` is not a duration", {"Write it like 30s."})
              : failure(Code::bad_request, "`for` is not something to wait for", {goal_hint}));
+    return;
   }
   if (const SinkRecord* dropped = supervisor_.find_dropped(exchange.name)) {
     exchange.reply(wait_outcome(*goal, *dropped));
@@ -189,8 +193,9 @@ void Api::restart(const Exchange& exchange) {
     return;
   }
   if (const SinkState& state = found->record().state; !state.placed()) {
-    return exchange.reply(
+    exchange.reply(
         failure(Code::conflict, fmt::format("'{}' is paused", exchange.name), state.hints));
+    return;
   }
   found->restart();
   status_when_settled(exchange)();
@@ -215,6 +220,7 @@ void Api::release(const Exchange& exchange) {
   }
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): all routes have one type.
 void Api::clusters(const Exchange& exchange) {
   json::array rows;
   for (const ClusterView& cluster : around_.membership.clusters()) {
@@ -236,14 +242,16 @@ void Api::scale(const Exchange& exchange) {
     return unknown("cluster", name, known);
   };
   if (const http::Response before = view(); before.code != Code::ok) {
-    return exchange.reply(before);
+    exchange.reply(before);
+    return;
   }
   const std::optional<int> replicas = replicas_in(exchange.request.body);
   if (!replicas) {
-    return exchange.reply(
+    exchange.reply(
         failure(Code::bad_request,
                 fmt::format("`replicas` must be a whole number from 0 to {}", config::max_replicas),
                 {R"(The body looks like {"replicas": 1}.)"}));
+    return;
   }
   around_.membership.scale(exchange.name, *replicas, [this, view, reply = exchange.reply] {
     supervisor_.settle([view, reply] { reply(view()); });
@@ -260,8 +268,9 @@ void Api::recent_logs(const Exchange& exchange) {
   const std::optional<std::string> name = exchange.request.parameter("name");
   const auto level = log_level_named(exchange.request.parameter("level").value_or("debug"));
   if (!level) {
-    return exchange.reply(failure(Code::bad_request, "`level` is not a log level",
-                                  {"Use debug, info, warning or error."}));
+    exchange.reply(failure(Code::bad_request, "`level` is not a log level",
+                           {"Use debug, info, warning or error."}));
+    return;
   }
   if (name && !is_known({.request = exchange.request, .name = *name, .reply = exchange.reply})) {
     return;

@@ -9,9 +9,9 @@
 #include "daemon/service/scrubber.hpp"
 
 namespace spdlog {
-class logger;
+class logger;  // NOLINT(readability-identifier-naming)
 namespace details {
-class thread_pool;
+class thread_pool;  // NOLINT(readability-identifier-naming)
 }
 }  // namespace spdlog
 
