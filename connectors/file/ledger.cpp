@@ -83,6 +83,7 @@ void Ledger::detach(Carrier& carrier, Generation::Fate fate) {
 }
 
 void Ledger::note_change(const Carrier& carrier) {
+  stirred_ = true;
   if (Generation* generation = carrier.generation) {
     if (carrier.file.length() > generation->known.length) {
       generation->known = carrier.file.content();
@@ -196,6 +197,7 @@ void Ledger::restore(const std::string& id, Entry entry) {
 }
 
 void Ledger::acknowledge(const Delta& delta) {
+  stirred_ |= !delta.empty();
   for (const auto& [id, value] : delta) {
     if (!value) {
       forgotten_.erase(id);

@@ -40,6 +40,8 @@ class Ledger {
     return chosen;
   }
   Agenda& agenda() { return agenda_; }
+  /// Whether a file has changed, or a commit was acknowledged, since the last call.
+  bool take_stirred() { return std::exchange(stirred_, false); }
 
   /// Makes a generation for a stray, before `successor` or else as the newest of its family.
   void found(Carrier& carrier, const Generation* successor, Instant now);
@@ -73,6 +75,7 @@ class Ledger {
   Agenda agenda_;
   Delta changes_;
   std::set<std::string> forgotten_;  ///< Ids whose removal is not yet acknowledged.
+  bool stirred_ = false;
 };
 
 }  // namespace sinkd::file

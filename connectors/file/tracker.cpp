@@ -18,6 +18,8 @@ constexpr Duration shortest_pause(10);
 constexpr Duration longest_pause(800);
 /// `tend` scans each second. A read scans unprompted only if that has not happened.
 constexpr Duration routine_pause = std::chrono::seconds(2);
+/// By then, all that was waiting for a file to settle has happened.
+constexpr Duration calm_time = 2 * settle_time;
 /// Busy folders get at most this share of a core.
 constexpr int pause_per_scan_time = 10;
 
@@ -91,17 +93,20 @@ void Tracker::scan(Depth depth, Call& call) {
   depth = std::exchange(overflowed_, false) ? Depth::thorough : depth;
   const Depth folder_depth = std::exchange(names_changed_, false) ? Depth::thorough : depth;
   const bool changed = folders_.refresh(folder_depth, call);
-  if (std::exchange(stale_, false) || changed || files_.needs_listing()) {
+  const bool relist = std::exchange(stale_, false) || changed || files_.needs_listing();
+  if (relist) {
     listing_ = look(call);
     files_.apply(listing_, options_->ignore_older, began, call);
   }
   files_.refresh_all(depth, began, call);
-  release_finished(files_, began);
-  // Until there is progress, the files are only held: it may vouch for the archives.
-  if (phase_ != Phase::unopened) {
-    match(call);
+  if (stock_is_due(relist || depth == Depth::thorough, began)) {
+    release_finished(files_, began);
+    // Until there is progress, the files are only held: it may vouch for the archives.
+    if (phase_ != Phase::unopened) {
+      match(call);
+    }
+    take_stock();
   }
-  take_stock();
 
   scanned_ = clock_();
   const auto cost = std::chrono::ceil<Duration>(scanned_ - began);
@@ -154,8 +159,18 @@ std::set<std::string> Tracker::families_in_flux(Call& call) {
   return families;
 }
 
+/// Going over every file is what makes many of them costly, so an idle source does it seldom.
+bool Tracker::stock_is_due(bool stirred, Instant now) {
+  if (ledger_.take_stirred() || stirred || !settled_ || !files_.unsettled().empty()) {
+    stirred_ = now;
+  }
+  return now < stirred_ + calm_time || now >= stocked_ + calm_time;
+}
+
 void Tracker::take_stock() {
   const Instant now = clock_();
+  stocked_ = now;
+  health_.reset();
   share_descriptors(files_);
   // A file that was moved a moment ago may be in the next listing.
   if (!stale_) {
@@ -178,9 +193,16 @@ void Tracker::limit_held(Call& call) {
 }
 
 Health Tracker::report() {
-  Health health{.held_deleted_bytes = held_deleted_bytes(files_),
-                .warnings = troubles_.warnings,
-                .losses = std::exchange(losses_, {})};
+  if (!health_) {
+    health_ = measure();
+  }
+  Health health = *health_;
+  health.losses = std::exchange(losses_, {});
+  return health;
+}
+
+Health Tracker::measure() {
+  Health health{.held_deleted_bytes = held_deleted_bytes(files_), .warnings = troubles_.warnings};
   for (const Generation* generation : ledger_.select([](const Generation&) { return true; })) {
     const std::uint64_t length = generation->length();
     health.retained_bytes += length;

@@ -46,7 +46,9 @@ class Tracker {
   Listing look(Call& call);
   void match(Call& call);
   std::set<std::string> families_in_flux(Call& call);
+  bool stock_is_due(bool stirred, Instant now);
   void take_stock();
+  Health measure();
 
   const Options* options_;
   Clock clock_;
@@ -62,10 +64,13 @@ class Tracker {
   bool overflowed_ = false;
   bool settled_ = false;
   Instant scanned_;
+  Instant stirred_;
+  Instant stocked_;
   Duration pause_{};  ///< The least time from one scan to the next.
 
   std::optional<Error> obstacle_;
   Troubles troubles_;
+  std::optional<Health> health_;  ///< Without the losses.
   std::vector<Loss> losses_;
 };
 

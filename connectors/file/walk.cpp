@@ -13,6 +13,13 @@
 namespace sinkd::file {
 namespace {
 
+/// A log or a rotation on its way to another name.
+bool is_temporary(const std::string& pattern, const std::string& name) {
+  const std::filesystem::path path(name);
+  return has_wildcard(pattern) && path.extension() == ".tmp" &&
+         (name_fits(pattern, path.stem()) || is_unfinished_archive(name));
+}
+
 class Walk {
  public:
   Walk(const Selection& selection, Folders& folders, const KnownLog& known, Call& call)
@@ -106,7 +113,7 @@ class Walk {
         return;
       }
     }
-    if (!fits || (has_wildcard(pattern) && is_unfinished_archive(item.name))) {
+    if (!fits || is_temporary(pattern, item.name)) {
       return;
     }
     const std::string path = stop.path + item.name;

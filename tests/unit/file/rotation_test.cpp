@@ -215,6 +215,18 @@ TEST_F(Tailing, AWriterMayFinishItsLineAfterTheRename) {
   EXPECT_THAT(deliver(), ElementsAre("half", "next"));
 }
 
+TEST_F(Tailing, RenamecopySendsNothingTwice) {
+  select({"*"});
+  append("app.log", "a\n");
+  start();
+  move("app.log", "app.log.tmp");
+  EXPECT_THAT(deliver(), ElementsAre("a"));
+  copy("app.log.tmp", "app.log.1");
+  EXPECT_THAT(deliver(), IsEmpty());
+  remove("app.log.tmp");
+  EXPECT_THAT(deliver_later(), IsEmpty());
+}
+
 TEST_F(Tailing, AFileThatIsMovedAwayIsStillFollowed) {
   append("app.log", "a\n");
   start();
