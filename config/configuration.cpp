@@ -129,7 +129,7 @@ Configuration read_configuration(const Value& root, const Connectors& connectors
   root["history"].allow_keys({"keep"});
   configuration.keep_history = root["history"]["keep"].duration(configuration.keep_history);
   const Connections connections(root["connections"], connectors);
-  configuration.releases = connections.releases();
+  configuration.connections = connections.plans();
   read_sinks(root, connections, configuration);
   return configuration;
 }

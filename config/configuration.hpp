@@ -32,8 +32,8 @@ struct Configuration {
   std::optional<std::string> node;
   LogSettings log;
   Duration keep_history = std::chrono::days(90);
-  std::map<std::string, int> replicas;      ///< By cluster; `default` is always there.
-  std::map<std::string, Release> releases;  ///< By connection.
+  std::map<std::string, int> replicas;  ///< By cluster; `default` is always there.
+  ConnectionPlans connections;
   std::vector<JobPlan> sinks;
   std::vector<std::string> secrets;  ///< Texts that no message may show.
   /// What `Variables::optional` did without, and so left unchecked. In the form of `Mistakes`.

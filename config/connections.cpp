@@ -87,14 +87,12 @@ DestinationPlan Connections::destination(const JobEntry& job) const {
   return plan(job, job.into, &Endpoints::destination, "destination");
 }
 
-std::map<std::string, Release> Connections::releases() const {
-  std::map<std::string, Release> releases;
+ConnectionPlans Connections::plans() const {
+  ConnectionPlans plans;
   for (const auto& [name, connection] : by_name_) {
-    if (connection.endpoints.release) {
-      releases.emplace(name, connection.endpoints.release);
-    }
+    plans.emplace(name, connection.endpoints.connection);
   }
-  return releases;
+  return plans;
 }
 
 std::size_t Connections::digest(const std::string& name) const {

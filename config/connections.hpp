@@ -21,7 +21,7 @@ class Connections {
   [[nodiscard]] SourcePlan source(const JobEntry& job) const;
   [[nodiscard]] DestinationPlan destination(const JobEntry& job) const;
 
-  [[nodiscard]] std::map<std::string, Release> releases() const;
+  [[nodiscard]] ConnectionPlans plans() const;
   /// Of the connection's settings; 0 if there is none of that name.
   [[nodiscard]] std::size_t digest(const std::string& name) const;
 

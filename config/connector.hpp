@@ -24,7 +24,7 @@ struct JobEntry {
 struct Endpoints {
   std::function<SourcePlan(const JobEntry&)> source;
   std::function<DestinationPlan(const JobEntry&)> destination;
-  Release release;
+  ConnectionPlan connection;
 };
 
 struct Connectors {

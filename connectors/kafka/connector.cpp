@@ -31,6 +31,15 @@ std::string read_topic_name(const config::Value& value, std::string_view fallbac
   return name;
 }
 
+/// A slash in it would make the keys in the progress topic ambiguous.
+std::string read_id_prefix(const config::Value& value, std::string_view fallback) {
+  std::string prefix = value.text(fallback);
+  if (!is_legal_topic(prefix + "job")) {
+    value.refuse("this cannot start an id", "use up to 246 letters, digits, '.', '_' and '-'");
+  }
+  return prefix;
+}
+
 /// `host`, `host:port` or `[::1]:port`, perhaps after a protocol such as `SSL://`.
 bool is_address(std::string_view address) {
   if (const auto scheme = address.find("://"); scheme != std::string_view::npos) {
@@ -74,7 +83,7 @@ Connection read_connection(const config::Value& value) {
   const Connection defaults;
   return {.brokers = read_brokers(value["brokers"]),
           .properties = read_properties(value["properties"]),
-          .id_prefix = value["id_prefix"].text(defaults.id_prefix),
+          .id_prefix = read_id_prefix(value["id_prefix"], defaults.id_prefix),
           .progress_topic = read_topic_name(value["progress_topic"], defaults.progress_topic),
           .create_topics = value["create_topics"].boolean(defaults.create_topics)};
 }
@@ -129,9 +138,12 @@ DestinationPlan plan(const config::JobEntry& entry, const std::shared_ptr<Cluste
 
 config::Endpoints connection(const config::Value& connection) {
   const auto cluster = std::make_shared<Cluster>(read_connection(connection));
-  return {.destination = [cluster](const config::JobEntry& entry) { return plan(entry, cluster); },
-          .release = [cluster](const JobContext& job,
-                               Call& call) { return release(*cluster, job, call); }};
+  return {
+      .destination = [cluster](const config::JobEntry& entry) { return plan(entry, cluster); },
+      .connection = {.peek = [cluster](const JobContext& job,
+                                       Call& call) { return peek(*cluster, job, call); },
+                     .release = [cluster](const JobContext& job,
+                                          Call& call) { return release(*cluster, job, call); }}};
 }
 
 }  // namespace sinkd::kafka

@@ -105,6 +105,11 @@ Result<Progress> peek_progress(Cluster& cluster, const Client& client, const Job
   return end ? read_to(cluster, job, *end, call) : fail(end.error());
 }
 
+Result<Progress> peek(Cluster& cluster, const JobContext& job, Call& call) {
+  const auto client = Client::make(cluster.connection, {.log = job.log});
+  return client ? peek_progress(cluster, **client, job, call) : fail(client.error());
+}
+
 Result<Progress> take_over_progress(Cluster& cluster, Producer& producer, const JobContext& job,
                                     Call& call) {
   if (auto fenced = producer.fence(call); !fenced) {

@@ -26,6 +26,9 @@ Result<Findings> review_progress_topic(const Connection& connection, const Topic
 Result<Progress> peek_progress(Cluster& cluster, const Client& client, const JobContext& job,
                                Call& call);
 
+/// Likewise, with a client of its own.
+Result<Progress> peek(Cluster& cluster, const JobContext& job, Call& call);
+
 /// Shuts out the job's earlier writers, then reads all that they committed.
 Result<Progress> take_over_progress(Cluster& cluster, Producer& producer, const JobContext& job,
                                     Call& call);

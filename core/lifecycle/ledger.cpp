@@ -14,6 +14,8 @@ constexpr auto generation_key = "job/generation";
 constexpr auto run_key = "job/owner/run";
 constexpr auto machine_key = "job/owner/machine";
 constexpr auto description_key = "job/owner/description";
+constexpr auto state_dir_key = "job/owner/state_dir";
+constexpr auto view_key = "job/owner/view";
 constexpr auto fixed_prefix = "job/fixed/";
 constexpr auto hydrated_key = "job/hydrated";
 constexpr auto seal_key = "job/seal";
@@ -37,6 +39,10 @@ std::uint64_t number(std::string_view text) {
   std::uint64_t value = 0;
   std::from_chars(text.begin(), text.end(), value);
   return value;
+}
+
+std::optional<std::string> unless_empty(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(text);
 }
 
 FixedSettings fixed_settings(const JobPlan& plan) {
@@ -73,8 +79,11 @@ std::optional<Owner> Ledger::owner() const {
   if (!entries_.contains(run_key)) {
     return std::nullopt;
   }
-  return Owner{
-      .run = text(run_key), .machine = text(machine_key), .description = text(description_key)};
+  return Owner{.run = text(run_key),
+               .machine = text(machine_key),
+               .description = text(description_key),
+               .state_dir = text(state_dir_key),
+               .view = text(view_key)};
 }
 
 bool Ledger::hydrated() const {
@@ -89,9 +98,11 @@ std::string Ledger::seal() const {
   return text(seal_key);
 }
 
-Result<> Ledger::admit(const JobPlan& plan, bool witnessed) const {
-  if (entries_.empty() && witnessed) {
-    return lost_progress(plan, "is gone, although it has committed before");
+Result<> Ledger::admit(const JobPlan& plan, std::uint64_t witnessed) const {
+  if (generation() < witnessed) {
+    return lost_progress(plan, entries_.contains(generation_key)
+                                   ? "dates from before its last reset"
+                                   : "is gone, although it has committed before");
   }
   if (number(text(version_key)) > format_version) {
     return fail({.system = "sinkd",
@@ -125,8 +136,8 @@ Result<> Ledger::verify_seal(const JobPlan& plan) const {
   return {};
 }
 
-void Ledger::start_over() {
-  const std::uint64_t next_generation = generation() + 1;
+void Ledger::start_over(std::uint64_t witnessed) {
+  const std::uint64_t next_generation = std::max(generation(), witnessed) + 1;
   for (const auto& [key, value] : std::exchange(entries_, {})) {
     changes_[key] = std::nullopt;
   }
@@ -138,8 +149,10 @@ void Ledger::claim(const JobPlan& plan, const Owner& owner) {
   put(version_key, std::to_string(format_version));
   put(generation_key, std::to_string(std::max<std::uint64_t>(generation(), 1)));
   put(run_key, owner.run);
-  put(machine_key, owner.machine.empty() ? std::nullopt : std::optional(owner.machine));
+  put(machine_key, unless_empty(owner.machine));
   put(description_key, owner.description);
+  put(state_dir_key, unless_empty(owner.state_dir));
+  put(view_key, unless_empty(owner.view));
   for (const auto& [name, value] : fixed_settings(plan)) {
     put(fixed_prefix + name, value);
   }

@@ -15,6 +15,8 @@ struct Owner {
   std::string run;          ///< Random.
   std::string machine;      ///< Empty where the host has no machine id.
   std::string description;  ///< For people: the node, host, process and state folder.
+  std::string state_dir;    ///< Where it can be asked,
+  std::string view;         ///< by a daemon that has this same view of the file system.
 };
 
 /// A job's whole progress: its own entries under `job/`, and its connectors' under their prefixes.
@@ -37,13 +39,13 @@ class Ledger {
   [[nodiscard]] std::string seal() const;
 
   /// Fails where going on from here would lose or repeat data.
-  /// `witnessed`: this daemon has seen the job commit.
-  [[nodiscard]] Result<> admit(const JobPlan& plan, bool witnessed) const;
-  /// Fails if entries have gone missing. Only for progress read after fencing.
+  /// `witnessed` is the last generation that this daemon has seen committed, or 0.
+  [[nodiscard]] Result<> admit(const JobPlan& plan, std::uint64_t witnessed) const;
+  /// Fails if entries have gone missing.
   [[nodiscard]] Result<> verify_seal(const JobPlan& plan) const;
 
   // Each of these changes the ledger at once, and adds to what `take_changes` returns.
-  void start_over();
+  void start_over(std::uint64_t witnessed);
   void claim(const JobPlan& plan, const Owner& owner);
   void mark_hydrated();
   void record(const Delta& delta, std::string_view prefix);

@@ -4,20 +4,20 @@
 
 namespace sinkd {
 
-Tenure::Verdict Tenure::judge(const Ledger& ledger, const JobPlan& plan, const Owner& self,
-                              Instant now) {
+Tenure::Verdict Tenure::judge(const Ledger& ledger, Presence owner_is, const JobPlan& plan,
+                              const Owner& self, Instant now) {
   const std::optional<Owner> owner = ledger.owner();
   if (overruled_ || !owner || owner->run == self.run) {
     return Verdict::take;
   }
-  const bool another_host = belongs_to_another_host(ledger, plan, self);
-  if (!held_ && !another_host) {
+  if (owner_is == Presence::running_it || belongs_to_another_host(ledger, plan, self)) {
+    yielded_ = true;
+    return Verdict::yield;
+  }
+  if (owner_is == Presence::gone || (!held_ && !yielded_)) {
     return Verdict::take;
   }
   yielded_ = true;
-  if (another_host) {
-    return Verdict::yield;
-  }
   if (!neglect_ || neglect_->seal != ledger.seal()) {
     return Verdict::yield_and_look_for_work;
   }
@@ -53,13 +53,15 @@ Error rival_error(const Ledger& ledger, const JobPlan& plan, const Owner& self) 
                                   plan.name)},
             .recovery = Recovery::needs_operator};
   }
-  return {.system = "sinkd",
-          .cause = fmt::format("another daemon is running '{}': {}", plan.name, rival),
-          .hints = {"Stop one of the two daemons, or give it its own `node` or `id_prefix`.",
-                    fmt::format("This one takes over once the other leaves records waiting for "
-                                "`stall_after`, or at once on `sinkd restart {}`.",
-                                plan.name)},
-          .recovery = Recovery::needs_operator};
+  return {
+      .system = "sinkd",
+      .cause = fmt::format("another daemon is running '{}': {}", plan.name, rival),
+      .hints =
+          {"Stop one of the two daemons, or give it its own `node` or `id_prefix`.",
+           fmt::format(
+               "This one takes over once the other has stopped, or at once on `sinkd restart {}`.",
+               plan.name)},
+      .recovery = Recovery::needs_operator};
 }
 
 }  // namespace sinkd

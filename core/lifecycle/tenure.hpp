@@ -8,9 +8,16 @@
 
 namespace sinkd {
 
-/// Whether this daemon may take a job's progress. A daemon that starts takes it, since it cannot
-/// tell a live owner from a dead one. One that has lost it does not take it back, unless the new
-/// owner leaves work undone; so two daemons never take turns.
+/// What the daemon that owns a job's progress says when it is asked.
+enum class Presence : std::uint8_t {
+  running_it,
+  gone,     ///< It has ended, or no longer runs the job.
+  unknown,  ///< It is out of reach, or does not answer.
+};
+
+/// Whether this daemon may take a job's progress: never from one that is known to be running it.
+/// Where that is unknown, a daemon that starts takes it; and one that has lost it takes it back
+/// only if the new owner leaves work undone.
 class Tenure {
  public:
   enum class Verdict : std::uint8_t {
@@ -19,10 +26,8 @@ class Tenure {
     yield_and_look_for_work,  ///< If the source has any beyond that progress, call `work_waits`.
   };
 
-  /// Whether to read the progress before fencing, which would disturb a rival.
-  [[nodiscard]] bool must_peek() const { return !overruled_ && (held_ || yielded_); }
-
-  Verdict judge(const Ledger& ledger, const JobPlan& plan, const Owner& self, Instant now);
+  Verdict judge(const Ledger& ledger, Presence owner_is, const JobPlan& plan, const Owner& self,
+                Instant now);
   void work_waits(const Ledger& ledger, Instant now);
   void taken();
   /// A user's restart: if it has yielded, it now takes the progress whoever has it.

@@ -54,7 +54,7 @@ class Destination {
   /// Makes all that is staged, which may be nothing, and the delta durable together, or neither.
   virtual Result<> commit(const Delta& delta, Call& call) = 0;
 
-  /// Between commits, every few seconds, busy or idle: fails unless the system answers and the
+  /// Every few seconds, with rows staged or not: fails unless the system answers and the
   /// places for data and progress are still the same. Writes nothing while there is nothing to do.
   virtual Result<> maintain(Call& call) = 0;
 };

@@ -56,8 +56,15 @@ struct DestinationPlan {
   std::function<std::unique_ptr<Destination>(const JobContext&)> make;
 };
 
-/// Removes what a job left behind in one connection's system. Idempotent.
-using Release = std::function<Result<>(const JobContext&, Call&)>;
+/// What a checked entry of `connections` can do for a job that has no plan, such as a dropped one.
+struct ConnectionPlan {
+  /// Like Destination::peek. For a name that no job has, it shows that the system can be used.
+  std::function<Result<Progress>(const JobContext&, Call&)> peek;
+  /// Removes what the job left behind in this system. Idempotent.
+  std::function<Result<>(const JobContext&, Call&)> release;
+};
+
+using ConnectionPlans = std::map<std::string, ConnectionPlan>;
 
 struct RetryPolicy {
   Duration initial = std::chrono::seconds(1);

@@ -75,8 +75,14 @@ struct Scaling {
 struct Intent {
   std::set<std::string> paused;            ///< Names of jobs.
   std::map<std::string, Scaling> scaling;  ///< By cluster.
-  /// Progress keys that have been committed to, which tells "progress gone" from "new".
-  std::set<std::string> witnesses;
+  /// By progress key, the last generation seen committed: it tells "progress gone" from "new".
+  std::map<std::string, std::uint64_t> witnesses;
+
+  /// 0 if none.
+  [[nodiscard]] std::uint64_t witnessed(const std::string& progress_key) const {
+    const auto found = witnesses.find(progress_key);
+    return found == witnesses.end() ? 0 : found->second;
+  }
 
   bool operator==(const Intent&) const = default;
 };

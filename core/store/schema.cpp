@@ -14,7 +14,7 @@ constexpr std::array migrations{R"(
   CREATE TABLE pauses (name TEXT PRIMARY KEY);
   CREATE TABLE scaling (
     cluster TEXT PRIMARY KEY, configured INTEGER NOT NULL, replicas INTEGER NOT NULL);
-  CREATE TABLE witnesses (progress_key TEXT PRIMARY KEY);
+  CREATE TABLE witnesses (progress_key TEXT PRIMARY KEY, generation INTEGER NOT NULL);
 
   CREATE TABLE sink_records (
     number INTEGER PRIMARY KEY, id TEXT NOT NULL, name TEXT NOT NULL, type TEXT NOT NULL,

@@ -96,17 +96,16 @@ SinkRecord sink_in(Fields row) {
   return sink;
 }
 
-std::set<std::string> texts(const Relation& relation) {
-  std::set<std::string> values;
-  for (const SqlRow& row : relation.rows) {
-    values.insert(Fields(row).text());
-  }
-  return values;
-}
-
 Intent load_intent(Database& database) {
-  Intent intent{.paused = texts(database.run("SELECT name FROM pauses")),
-                .witnesses = texts(database.run("SELECT progress_key FROM witnesses"))};
+  Intent intent;
+  for (const SqlRow& row : database.run("SELECT name FROM pauses").rows) {
+    intent.paused.insert(Fields(row).text());
+  }
+  for (const SqlRow& row : database.run("SELECT progress_key, generation FROM witnesses").rows) {
+    Fields fields(row);
+    const std::string progress_key = fields.text();
+    intent.witnesses[progress_key] = fields.number();
+  }
   for (const SqlRow& row : database.run("SELECT cluster, configured, replicas FROM scaling").rows) {
     Fields fields(row);
     Scaling& scaling = intent.scaling[fields.text()];
@@ -125,8 +124,8 @@ void save_intent(Database& database, const Intent& intent) {
     database.run("INSERT INTO scaling VALUES (?, ?, ?)",
                  {cluster, integer(scaling.configured), integer(scaling.replicas)});
   }
-  for (const std::string& progress_key : intent.witnesses) {
-    database.run("INSERT INTO witnesses VALUES (?)", {progress_key});
+  for (const auto& [progress_key, generation] : intent.witnesses) {
+    database.run("INSERT INTO witnesses VALUES (?, ?)", {progress_key, integer(generation)});
   }
 }
 

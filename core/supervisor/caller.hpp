@@ -27,14 +27,19 @@ class Caller {
   /// goes to `then`. `activity` reads like "committing".
   template <typename Work, typename Then>
   void call(const char* activity, Work work, Then then) {
+    call(activity, patience_, std::move(work), std::move(then));
+  }
+
+  template <typename Work, typename Then>
+  void call(const char* activity, Duration patience, Work work, Then then) {
     using Value = std::invoke_result_t<Work, Connector&, Call&>::value_type;
     if (lifetime_.ended()) {
       return;
     }
     stop_ = {};
-    watch(activity, loop_.now());
+    watch(activity, patience, loop_.now());
     hosted_.template call<Value>(
-        patience_, stop_.get_token(), std::move(work),
+        patience, stop_.get_token(), std::move(work),
         lifetime_.guard([this, then = std::move(then)](Result<Value> result) mutable {
           watchdog_.reset();
           if (!result) {
@@ -64,10 +69,10 @@ class Caller {
   /// The connector gets the first word, since its own time-out knows the cause.
   static constexpr Duration head_start{500};
 
-  void watch(const char* activity, Instant since) {
-    watchdog_ = loop_.at(since + patience_ + head_start, [this, activity, since] {
+  void watch(const char* activity, Duration patience, Instant since) {
+    watchdog_ = loop_.at(since + patience + head_start, [this, activity, patience, since] {
       if (hosted_.pulse().at > since) {
-        watch(activity, hosted_.pulse().at);
+        watch(activity, patience, hosted_.pulse().at);
         return;
       }
       on_error_(

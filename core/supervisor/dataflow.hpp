@@ -35,7 +35,7 @@ class DataflowObserver {
   virtual ~DataflowObserver() = default;
 
   /// The progress is this daemon's, and any reset is committed.
-  virtual void opened(bool hydrated) = 0;
+  virtual void opened(const Ledger& ledger) = 0;
   /// Once: records were committed, or none wait, and nothing is known to be in the way.
   virtual void flowing() = 0;
   virtual void staged(Volume volume) = 0;

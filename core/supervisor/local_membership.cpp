@@ -36,9 +36,8 @@ void LocalMembership::set_paused(const std::string& job, bool paused, Task done)
   assign(std::move(done));
 }
 
-void LocalMembership::set_witnessed(const std::string& progress_key, bool witnessed) {
-  if (witnessed ? intent_.witnesses.insert(progress_key).second
-                : intent_.witnesses.erase(progress_key) > 0) {
+void LocalMembership::witness(const std::string& progress_key, std::uint64_t generation) {
+  if (std::exchange(intent_.witnesses[progress_key], generation) != generation) {
     journal_.remember(intent_);
   }
 }

@@ -16,7 +16,7 @@ class LocalMembership final : public Membership {
   void arrange(Layout layout, Task done) override;
   void scale(const std::string& cluster, int replicas, Task done) override;
   void set_paused(const std::string& job, bool paused, Task done) override;
-  void set_witnessed(const std::string& progress_key, bool witnessed) override;
+  void witness(const std::string& progress_key, std::uint64_t generation) override;
   void publish(const SinkRecord& sink) override { journal_.remember(sink); }
   void publish(Transition transition) override { journal_.append(std::move(transition)); }
 

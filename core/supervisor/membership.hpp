@@ -40,7 +40,8 @@ class Membership {
   virtual void arrange(Layout layout, Task done) = 0;
   virtual void scale(const std::string& cluster, int replicas, Task done) = 0;
   virtual void set_paused(const std::string& job, bool paused, Task done) = 0;
-  virtual void set_witnessed(const std::string& progress_key, bool witnessed) = 0;
+  /// Generation 0 forgets that the job ever committed.
+  virtual void witness(const std::string& progress_key, std::uint64_t generation) = 0;
   virtual void publish(const SinkRecord& sink) = 0;
   virtual void publish(Transition transition) = 0;
 

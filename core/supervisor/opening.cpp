@@ -19,33 +19,53 @@ Result<bool> has_rows_beyond(Source& source, const Progress& progress, Call& cal
 }  // namespace
 
 void Opening::start() {
-  if (flow_.hindsight.tenure.must_peek() && !terms_.reset) {
-    peek();
-  } else {
+  if (terms_.reset) {
     open_destination();
+  } else {
+    peek();
   }
 }
 
+/// Fencing would disturb a rival, so all that can refuse this attempt is tried before that.
 void Opening::peek() {
+  using Peeked = std::pair<Ledger, Presence>;
   flow_.destination.call(
-      "reading the progress", [](Destination& it, Call& call) { return it.peek(call); },
-      [this](Progress progress) {
-        Ledger ledger(std::move(progress));
-        if (const auto verdict = judge(ledger); verdict == Tenure::Verdict::take) {
-          open_destination();
-        } else {
-          yield(std::move(ledger), verdict);
+      "reading the progress",
+      [host = terms_.host, job = flow_.plan.name](Destination& it, Call& call) -> Result<Peeked> {
+        Result<Progress> progress = it.peek(call);
+        if (!progress) {
+          return fail(progress.error());
         }
+        Ledger ledger(std::move(*progress));
+        const Presence owner_is = host.presence_of_owner(ledger, job, call);
+        return Peeked(std::move(ledger), owner_is);
+      },
+      [this](Peeked peeked) {
+        flow_.ledger = std::move(peeked.first);
+        on_peeked(peeked.second);
       });
 }
 
-void Opening::yield(Ledger theirs, Tenure::Verdict verdict) {
-  Error error = rival_error(theirs, flow_.plan, terms_.self);
+void Opening::on_peeked(Presence owner_is) {
+  if (const auto verdict = judge(owner_is); verdict != Tenure::Verdict::take) {
+    yield(verdict);
+    return;
+  }
+  // A peek may be behind, so only what it does show counts against the job.
+  if (const Result<> admitted = flow_.ledger.admit(flow_.plan, 0); !admitted) {
+    flow_.fail(admitted.error());
+    return;
+  }
+  displaced_run_ = flow_.ledger.owner().value_or(Owner{}).run;
+  open_destination();
+}
+
+void Opening::yield(Tenure::Verdict verdict) {
+  Error error = rival_error(flow_.ledger, flow_.plan, terms_.host.self);
   if (verdict == Tenure::Verdict::yield) {
     flow_.fail(std::move(error));
     return;
   }
-  flow_.ledger = std::move(theirs);
   flow_.source.call(
       "looking for undelivered records",
       [progress = flow_.ledger.source()](Source& it, Call& call) {
@@ -65,7 +85,7 @@ void Opening::open_destination() {
       [this](Progress progress) {
         flow_.ledger = Ledger(std::move(progress));
         if (terms_.reset) {
-          flow_.ledger.start_over();
+          flow_.ledger.start_over(terms_.witnessed);
         } else if (const Result<> admitted = admit(); !admitted) {
           flow_.fail(admitted.error());
           return;
@@ -75,8 +95,9 @@ void Opening::open_destination() {
 }
 
 Result<> Opening::admit() {
-  if (judge(flow_.ledger) != Tenure::Verdict::take) {
-    return fail(rival_error(flow_.ledger, flow_.plan, terms_.self));
+  const bool new_owner = flow_.ledger.owner().value_or(Owner{}).run != displaced_run_;
+  if (new_owner && judge(Presence::unknown) != Tenure::Verdict::take) {
+    return fail(rival_error(flow_.ledger, flow_.plan, terms_.host.self));
   }
   const Result<> admitted = flow_.ledger.admit(flow_.plan, terms_.witnessed);
   return admitted ? flow_.ledger.verify_seal(flow_.plan) : admitted;
@@ -117,7 +138,7 @@ void Opening::define(Tables tables) {
 }
 
 void Opening::commit_claim() {
-  flow_.ledger.claim(flow_.plan, terms_.self);
+  flow_.ledger.claim(flow_.plan, terms_.host.self);
   flow_.destination.call(
       "committing",
       [delta = flow_.ledger.take_changes()](Destination& it, Call& call) {
@@ -135,11 +156,12 @@ void Opening::acknowledge() {
       [delta = std::move(source_delta_)](Source& it, Call& call) {
         return delta.empty() ? Result<>() : it.acknowledge(delta, call);
       },
-      [this] { flow_.observer.opened(flow_.ledger.hydrated()); });
+      [this] { flow_.observer.opened(flow_.ledger); });
 }
 
-Tenure::Verdict Opening::judge(const Ledger& ledger) {
-  return flow_.hindsight.tenure.judge(ledger, flow_.plan, terms_.self, flow_.loop.now());
+Tenure::Verdict Opening::judge(Presence owner_is) {
+  return flow_.hindsight.tenure.judge(flow_.ledger, owner_is, flow_.plan, terms_.host.self,
+                                      flow_.loop.now());
 }
 
 }  // namespace sinkd

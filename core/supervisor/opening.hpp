@@ -1,17 +1,19 @@
 #pragma once
 
 #include "core/supervisor/dataflow.hpp"
+#include "core/supervisor/surroundings.hpp"
 
 namespace sinkd {
 
-/// The first stage of an attempt: fences, reads the progress, opens the source there, and commits
-/// this daemon's claim. Start-up, retry, crash recovery and reset all take this one path.
+/// The first stage of an attempt: looks who has the progress, fences, reads it, opens the source
+/// there, and commits this daemon's claim. Start-up, retry, crash recovery and reset all take this
+/// one path.
 class Opening {
  public:
   struct Terms {
-    Owner self;
-    bool witnessed = false;      ///< This daemon has seen the job commit.
-    std::optional<Start> reset;  ///< Replace the progress, and begin here.
+    Host host;
+    std::uint64_t witnessed = 0;  ///< The last generation that this daemon has seen committed.
+    std::optional<Start> reset;   ///< Replace the progress, and begin here.
   };
 
   Opening(Dataflow& flow, Terms terms) : flow_(flow), terms_(std::move(terms)) {}
@@ -20,17 +22,19 @@ class Opening {
 
  private:
   void peek();
-  void yield(Ledger theirs, Tenure::Verdict verdict);
+  void on_peeked(Presence owner_is);
+  void yield(Tenure::Verdict verdict);
   void open_destination();
   Result<> admit();
   void open_source();
   void define(Tables tables);
   void commit_claim();
   void acknowledge();
-  Tenure::Verdict judge(const Ledger& ledger);
+  Tenure::Verdict judge(Presence owner_is);
 
   Dataflow& flow_;
   Terms terms_;
+  std::string displaced_run_;  ///< The owner that the peek found, and that may be displaced.
   Delta source_delta_;
 };
 

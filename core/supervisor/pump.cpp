@@ -5,9 +5,8 @@
 namespace sinkd {
 namespace {
 
-Instant next_maintenance(const Dataflow& flow) {
-  constexpr Duration longest_interval = std::chrono::seconds(10);
-  return flow.loop.now() + std::min(flow.plan.stall_after / 3, longest_interval);
+Duration probe_interval(const JobPlan& plan) {
+  return std::min<Duration>(plan.stall_after / 3, std::chrono::seconds(10));
 }
 
 }  // namespace
@@ -16,7 +15,7 @@ Pump::Pump(Dataflow& flow)
     : flow_(flow),
       intake_(flow, [this] { advance(); }),
       schedule_(flow.plan.commit_interval),
-      maintenance_due_(next_maintenance(flow)) {}
+      maintenance_due_(flow.loop.now() + probe_interval(flow.plan)) {}
 
 void Pump::advance() {
   feed_destination();
@@ -34,7 +33,7 @@ void Pump::feed_destination() {
     const Instant now = flow_.loop.now();
     if (staged_.since && commit_due() <= now) {
       record_rejections_and_commit();
-    } else if (!staged_.since && maintenance_due_ <= now && !on_finished_) {
+    } else if (maintenance_due_ <= now && !on_finished_) {
       maintain();
     } else if (std::unique_ptr<Buffer> buffer = intake_.take(); !buffer) {
       rest();
@@ -173,10 +172,13 @@ void Pump::settle() {
 }
 
 void Pump::maintain() {
+  // With the wait before it, that is `stall_after` since the last answer.
+  const Duration patience = flow_.plan.stall_after - probe_interval(flow_.plan);
   flow_.destination.call(
-      "probing the destination", [](Destination& it, Call& call) { return it.maintain(call); },
+      "probing the destination", patience,
+      [](Destination& it, Call& call) { return it.maintain(call); },
       [this] {
-        maintenance_due_ = next_maintenance(flow_);
+        maintenance_due_ = flow_.loop.now() + probe_interval(flow_.plan);
         advance();
       });
 }
@@ -193,7 +195,8 @@ void Pump::rest() {
   } else if (obstacle_ && intake_.finished()) {
     flow_.fail(*obstacle_);
   } else {
-    timer_ = flow_.loop.at(staged_.since ? commit_due() : maintenance_due_, [this] { advance(); });
+    const Instant due = staged_.since ? std::min(commit_due(), maintenance_due_) : maintenance_due_;
+    timer_ = flow_.loop.at(due, [this] { advance(); });
   }
 }
 

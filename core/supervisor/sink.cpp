@@ -73,8 +73,9 @@ void Sink::stop_with_daemon(Duration grace) {
 
 void Sink::skip(Done done) {
   const std::optional<Blocker>& blocker = job_->hindsight.blocker;
-  if (!blocker || !record().state.placed()) {
-    done(refusal(fmt::format("no record is blocking '{}'", record().name),
+  if (!blocked()) {
+    done(refusal(fmt::format("no record is blocking '{}'{}", record().name,
+                             blocker ? " while it is paused" : ""),
                  fmt::format("`sinkd status {}` says what it is doing.", record().name)));
     return;
   }
@@ -156,10 +157,9 @@ void Sink::proceed() {
     return;
   }
   resetting_ = std::exchange(reset_wanted_, std::nullopt);
-  Opening::Terms terms{
-      .self = around_.host.self,
-      .witnessed = around_.membership.intent().witnesses.contains(record().progress_key),
-      .reset = resetting_ ? std::optional(resetting_->start) : std::nullopt};
+  Opening::Terms terms{.host = around_.host,
+                       .witnessed = around_.membership.intent().witnessed(record().progress_key),
+                       .reset = resetting_ ? std::optional(resetting_->start) : std::nullopt};
   DataflowObserver& observer = *this;
   attempt_ = std::make_unique<Attempt>(around_.loop, job_, source_.hosted(), observer, terms);
 }
@@ -170,9 +170,9 @@ void Sink::finish_reset(Result<> outcome) {
   }
 }
 
-void Sink::opened(bool hydrated) {
-  around_.membership.set_witnessed(record().progress_key, true);
-  report_.hydrated(hydrated);
+void Sink::opened(const Ledger& ledger) {
+  around_.membership.witness(record().progress_key, ledger.generation());
+  report_.hydrated(ledger.hydrated());
   if (resetting_) {
     job_->hindsight.blocker.reset();
     dispatch(event::WasReset{resetting_->start == Start::present

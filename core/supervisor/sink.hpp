@@ -22,6 +22,8 @@ class Sink final : private DataflowObserver {
   [[nodiscard]] const JobPlan& plan() const { return job_->plan; }
   /// What slow work it is at, or nothing.
   [[nodiscard]] std::string activity() const;
+  /// A record is in its way, which `skip` would reject.
+  [[nodiscard]] bool blocked() const { return job_->hindsight.blocker && record().state.placed(); }
   /// No attempt is winding down, so the last command's effect is in force.
   [[nodiscard]] bool settled() const { return !attempt_ || !attempt_->ending(); }
 
@@ -52,7 +54,7 @@ class Sink final : private DataflowObserver {
   void proceed();
   void finish_reset(Result<> outcome);
 
-  void opened(bool hydrated) override;
+  void opened(const Ledger& ledger) override;
   void flowing() override;
   void staged(Volume volume) override;
   void rejecting(std::vector<Rejection> rejections, Task recorded) override;

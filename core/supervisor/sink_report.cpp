@@ -10,6 +10,12 @@ SinkReport::SinkReport(Surroundings& around, SinkRecord record)
     : around_(around), record_(std::move(record)), log_(around.host.log_for(record_.name)) {}
 
 void SinkReport::describe(const JobPlan& plan, const JobContext& context) {
+  if (!record_.progress_key.empty() && record_.progress_key != context.progress_key) {
+    log_(LogLevel::warning,
+         fmt::format("its progress is now that of '{}', not '{}', since `id_prefix` or `node` has "
+                     "changed; if that is new, the sink starts over",
+                     context.progress_key, record_.progress_key));
+  }
   record_.type = plan.destination.system;
   record_.cluster = plan.cluster;
   record_.progress_key = context.progress_key;

@@ -105,11 +105,14 @@ void Supervisor::drop(const std::string& name) {
 /// Those that left the configuration while no daemon was running.
 void Supervisor::drop_absent() {
   for (auto& [name, record] : absent_) {
-    if (const auto dropped = step(record.state, event::Dropped{}, around_.loop.wall_time())) {
-      SinkReport report(around_, record);
-      report.transition(*dropped, std::nullopt);
-      record = report.record();
+    SinkReport report(around_, record);
+    for (const SinkEvent& event :
+         {SinkEvent(event::Unplaced{Pause::daemon_died}), SinkEvent(event::Dropped{})}) {
+      if (const auto taken = step(report.record().state, event, around_.loop.wall_time())) {
+        report.transition(*taken, std::nullopt);
+      }
     }
+    record = report.record();
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/lifecycle/ledger.hpp"
+#include "core/lifecycle/tenure.hpp"
 #include "core/supervisor/journal.hpp"
 #include "core/supervisor/membership.hpp"
 
@@ -14,6 +14,18 @@ struct Host {
   std::function<Log(const std::string& job)> log_for = [](const std::string&) {
     return JobContext().log;
   };
+
+  /// Asks another daemon whether it runs the job, and waits this long at most.
+  std::function<Presence(const Owner&, const std::string& job, Duration)> ask =
+      [](const Owner&, const std::string&, Duration) { return Presence::unknown; };
+
+  /// Likewise, for whoever else owns this progress.
+  [[nodiscard]] Presence presence_of_owner(const Ledger& ledger, const std::string& job,
+                                           const Call& call) const {
+    const Duration patience = std::min<Duration>(call.remaining() / 2, std::chrono::seconds(2));
+    const std::optional<Owner> owner = ledger.owner();
+    return owner && owner->run != self.run ? ask(*owner, job, patience) : Presence::gone;
+  }
 
   [[nodiscard]] JobContext context_for(const JobPlan& plan) const {
     return {.name = plan.name,

@@ -10,6 +10,9 @@ namespace {
 
 namespace json = boost::json;
 
+/// What a daemon that is not suspended needs, at most, once its answer is known.
+constexpr Duration answer_time = std::chrono::seconds(3);
+
 http::Request post(const Options& options, const std::string& action,
                    std::map<std::string, std::string> query = {}) {
   return {.method = "POST",
@@ -29,8 +32,12 @@ Exit show_status(const OrExit<json::value>& answer, const Options& options) {
   return Exit::success;
 }
 
-Exit unconfirmed(const std::string& consequence) {
-  fmt::print("{}\n", consequence);
+Exit unconfirmed(const Options& options, const std::string& consequence) {
+  if (options.json) {
+    print_json(as_rows({{"name", options.name.value_or("")}, {"consequence", consequence}}));
+  } else {
+    fmt::print("{}\n", consequence);
+  }
   std::ignore = std::fflush(stdout);
   return complain(Exit::failure, "nothing was done; add --yes to go ahead");
 }
@@ -40,7 +47,7 @@ Exit preview(const Client& client, const Options& options,
              const std::function<std::string(const json::value&)>& consequence) {
   const OrExit<json::value> sink =
       client.ask({.method = "GET", .path = {"sinks", options.name.value_or("")}});
-  return sink ? unconfirmed(consequence(*sink)) : sink.error();
+  return sink ? unconfirmed(options, consequence(*sink)) : sink.error();
 }
 
 }  // namespace
@@ -76,7 +83,7 @@ Exit wait(const Client& client, const Options& options) {
   const Duration timeout = config::parse_duration(options.timeout).value_or(Duration::zero());
   const OrExit<json::value> answer =
       client.ask(post(options, "wait", {{"for", options.goal}, {"timeout", options.timeout}}),
-                 timeout + Client::prompt);
+                 timeout + answer_time);
   if (answer && options.json) {
     print_json(as_rows(*answer));
   }
@@ -113,10 +120,11 @@ Exit skip(const Client& client, const Options& options) {
   }
   return preview(client, options, [](const json::value& sink) {
     const std::string error = shown(sink.at("last_error"));
-    return error.empty() ? "No record is blocking this sink."
-                         : "The record that blocks this sink would be lost, and noted in "
-                           "rejected_records. The sink's error is:\n  " +
-                               error;
+    return !sink.at("blocked").as_bool()
+               ? "No record is blocking this sink."
+               : "The record that blocks this sink would be lost, and noted in "
+                 "rejected_records. The sink's error is:\n  " +
+                     error;
   });
 }
 
@@ -127,7 +135,7 @@ Exit reset(const Client& client, const Options& options) {
         options);
   }
   return preview(client, options, [&](const json::value& sink) {
-    if (options.from_now || !sink.at("snapshot").as_bool()) {
+    if (options.from_now) {
       return fmt::format(
           "The sink would skip to the present. Nothing would repeat, and all that it has not "
           "delivered yet would be lost: about {}.",
@@ -141,14 +149,16 @@ Exit reset(const Client& client, const Options& options) {
 }
 
 Exit release(const Client& client, const Options& options) {
-  if (!options.yes) {
-    return unconfirmed(
-        "The dropped sink's progress would be removed; what it delivered stays. A sink put back "
-        "under this name would start over, and repeat those records.");
-  }
-  const OrExit<json::value> answer = client.ask(post(options, "release"), Client::patient);
+  const OrExit<json::value> answer =
+      client.ask(post(options, "release", {{"dry_run", flag(!options.yes)}}), Client::patient);
   if (!answer) {
     return answer.error();
+  }
+  if (!options.yes) {
+    return unconfirmed(
+        options,
+        "The dropped sink's progress would be removed; what it delivered stays. A sink put back "
+        "under this name would start over, and repeat those records.");
   }
   print_rows(as_rows(*answer), {"name", "released"}, options.json);
   return Exit::success;

@@ -14,11 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool means_not_running(std::error_code error) {
-  return error == std::errc::no_such_file_or_directory || error == std::errc::connection_refused ||
-         error == std::errc::connection_reset || error == std::errc::broken_pipe;
-}
-
 Exit exit_for(http::Code code) {
   switch (code) {
     case http::Code::bad_request:
@@ -88,7 +83,7 @@ OrExit<DaemonIs> Client::greet() const {
     }
     return DaemonIs::up;
   }
-  if (!means_not_running(health.error())) {
+  if (!http::means_not_running(health.error())) {
     return std::unexpected(complain_of(health.error(), prompt));
   }
   warn(fmt::format("the daemon is not running; this is what it last recorded in {}",
@@ -98,7 +93,7 @@ OrExit<DaemonIs> Client::greet() const {
 
 Exit Client::complain_of(std::error_code error, Duration timeout) const {
   const std::string socket = socket_path(state_dir_).string();
-  if (means_not_running(error)) {
+  if (http::means_not_running(error)) {
     return complain(Exit::daemon_not_running,
                     fmt::format("the daemon is not running: nothing answers on {}", socket),
                     {"Start it with `sinkd run`, or `systemctl start sinkd`."});

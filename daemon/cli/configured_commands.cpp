@@ -41,8 +41,7 @@ void print_findings(const json::array& rows) {
   }
 }
 
-std::vector<Findings> check_online(const config::Configuration& configuration,
-                                   const Scrubber& scrubber) {
+CheckReport check_online(const config::Configuration& configuration, const Scrubber& scrubber) {
   const Result<Remembered> stored = Reader(configuration.state_dir, DaemonIs::up).remembered();
   if (!stored) {
     warn(stored.error().cause + "; checking as if no daemon had run here");
@@ -50,17 +49,24 @@ std::vector<Findings> check_online(const config::Configuration& configuration,
   const Remembered remembered = stored.value_or(Remembered{});
   raise_descriptor_limit();
   Logbook unheard(scrubber);
-  return check_jobs(configuration.sinks, this_host(configuration, remembered, unheard),
-                    remembered.intent);
+  return check_jobs(configuration.sinks, configuration.connections,
+                    this_host(configuration, remembered, unheard), remembered.intent);
 }
 
-std::vector<Findings> check_offline(const config::Configuration& configuration) {
-  std::vector<Findings> findings;
-  findings.reserve(configuration.sinks.size());
+CheckReport check_offline(const config::Configuration& configuration) {
+  CheckReport report;
   for (const JobPlan& plan : configuration.sinks) {
-    findings.push_back(plan.destination.notes);
+    report.emplace_back(plan.name, plan.destination.notes);
   }
-  return findings;
+  return report;
+}
+
+std::string verdict_on(std::ptrdiff_t failed, const Options& options) {
+  if (options.offline) {
+    return "no connection was tried";
+  }
+  return failed == 0 ? "every connection and sink passed"
+                     : fmt::format("{} of its connections and sinks failed", failed);
 }
 
 }  // namespace
@@ -91,25 +97,21 @@ Exit check(const Options& options) {
   Scrubber scrubber;
   scrubber.hide(configuration->secrets);
   std::ranges::for_each(configuration->unchecked, warn);
-  const std::vector<Findings> findings =
+  const CheckReport report =
       options.offline ? check_offline(*configuration) : check_online(*configuration, scrubber);
 
   json::array rows;
-  for (std::size_t index = 0; index < findings.size(); ++index) {
-    for (const Finding& finding : findings[index]) {
-      rows.push_back(finding_row(configuration->sinks[index].name, finding, scrubber));
+  for (const auto& [name, findings] : report) {
+    for (const Finding& finding : findings) {
+      rows.push_back(finding_row(name, finding, scrubber));
     }
   }
-  const auto failed = std::ranges::count_if(findings, has_problem);
+  const auto failed = std::ranges::count_if(report, has_problem, &CheckReport::value_type::second);
   if (options.json) {
     print_json(rows);
   } else {
     print_findings(rows);
-    const std::string verdict =
-        options.offline
-            ? "no connection was tried"
-            : fmt::format("{} of {} sinks can run", std::ssize(findings) - failed, findings.size());
-    fmt::print("{} is valid; {}.\n", printable(file.path.string()), verdict);
+    fmt::print("{} is valid; {}.\n", printable(file.path.string()), verdict_on(failed, options));
   }
   return failed > 0 ? Exit::failure : Exit::success;
 }

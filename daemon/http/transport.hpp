@@ -31,4 +31,10 @@ std::expected<std::unique_ptr<Server>, std::error_code> serve(boost::asio::io_co
 std::expected<Response, std::error_code> send(const std::filesystem::path& socket,
                                               const Request& request, Duration timeout);
 
+/// Whether this failure of `send` means that no server is there.
+inline bool means_not_running(std::error_code error) {
+  return error == std::errc::no_such_file_or_directory || error == std::errc::connection_refused ||
+         error == std::errc::connection_reset || error == std::errc::broken_pipe;
+}
+
 }  // namespace sinkd::http

@@ -28,14 +28,19 @@ std::vector<JobPlan> plans_to_check(const std::vector<JobPlan>& plans,
 }
 
 /// Each problem, followed by its hints.
-std::vector<std::string> problems_of(const std::vector<JobPlan>& plans, const Host& host,
-                                     const Intent& intent, const Scrubber& scrubber) {
+std::vector<std::string> problems_of(const std::vector<JobPlan>& plans, ConnectionPlans connections,
+                                     const Host& host, const Intent& intent,
+                                     const Scrubber& scrubber) {
+  std::erase_if(connections, [&](const auto& connection) {
+    return std::ranges::none_of(plans, [&](const JobPlan& plan) {
+      return plan.destination.connection == connection.first;
+    });
+  });
   std::vector<std::string> lines;
-  const std::vector<Findings> findings = check_jobs(plans, host, intent);
-  for (std::size_t index = 0; index < plans.size(); ++index) {
-    for (const Finding& finding : findings[index]) {
+  for (const auto& [name, findings] : check_jobs(plans, connections, host, intent)) {
+    for (const Finding& finding : findings) {
       if (finding.severity == Severity::problem) {
-        lines.push_back(scrubber.scrub(plans[index].name + ": " + finding.text));
+        lines.push_back(scrubber.scrub(name + ": " + finding.text));
         std::ranges::transform(finding.hints, std::back_inserter(lines),
                                std::bind_front(&Scrubber::scrub, &scrubber));
       }
@@ -44,14 +49,30 @@ std::vector<std::string> problems_of(const std::vector<JobPlan>& plans, const Ho
   return lines;
 }
 
-Result<> run_releases(const std::vector<Release>& releases, const JobContext& context) {
-  for (const Release& release : releases) {
-    Call call(release_patience);
-    if (Result<> released = release(context, call); !released) {
-      return released;
-    }
+/// Progress that another daemon may be advancing is not this one's to remove.
+Result<> require_unused(const Ledger& ledger, const Host& host, const std::string& job) {
+  const Owner owner = ledger.owner().value_or(host.self);
+  const bool ours = owner.machine == host.self.machine && owner.state_dir == host.self.state_dir;
+  if (ours || host.presence_of_owner(ledger, job, Call(release_patience)) == Presence::gone) {
+    return {};
   }
-  return {};
+  return fail(
+      {.system = "sinkd",
+       .cause = fmt::format("the progress of '{}' is another daemon's: {}", job, owner.description),
+       .hints = {"Drop the sink there too, and release it there."}});
+}
+
+Result<> run_releases(const std::vector<ConnectionPlan>& connections, const Host& host,
+                      const JobContext& context) {
+  Call peek(release_patience);
+  Result<Progress> progress = connections.back().peek(context, peek);
+  Result<> fine = progress ? require_unused(Ledger(std::move(*progress)), host, context.name)
+                           : fail(progress.error());
+  for (const ConnectionPlan& connection : connections) {
+    Call call(release_patience);
+    fine = fine ? connection.release(context, call) : fine;
+  }
+  return fine;
 }
 
 }  // namespace
@@ -118,19 +139,21 @@ void Administration::review(config::Configuration next, ReloadOptions options,
                 {"Undo the edit, or restart the daemon."}));
     return;
   }
+  ConnectionPlans connections = next.connections;
   std::vector<JobPlan> plans;
   if (options.check) {
     plans = plans_to_check(next.sinks, supervisor_.compare(next.sinks));
   }
   around_.loop.offload(
       *lane_,
-      std::bind_front(problems_of, std::move(plans), around_.host, around_.membership.intent(),
-                      std::cref(scrubber_)),
-      [this, next = std::move(next), options,
-       reply](const std::vector<std::string>& problems) mutable {
+      std::bind_front(problems_of, std::move(plans), std::move(connections), around_.host,
+                      around_.membership.intent(), std::cref(scrubber_)),
+      [this, next = std::move(next), options, reply](std::vector<std::string> problems) mutable {
         if (problems.empty()) {
           conclude(std::move(next), options, reply);
         } else {
+          problems.emplace_back(
+              "`sinkd reload --no-check` applies it anyway, as a sink that is to be reset needs.");
           reply(
               failure(Code::conflict, "a sink failed its check, so nothing was applied", problems));
         }
@@ -159,27 +182,29 @@ void Administration::conclude(config::Configuration next, ReloadOptions options,
   apply(std::move(next), std::bind_front(reply, response));
 }
 
-void Administration::release(std::string name, http::Reply reply) {
-  errands_.add([this, name = std::move(name), reply = std::move(reply)](Errands::Turn turn) {
-    remove_leavings(name, [reply, turn = std::move(turn)](http::Response response) {
-      reply(std::move(response));
-    });
-  });
+void Administration::release(std::string name, bool dry_run, http::Reply reply) {
+  errands_.add(
+      [this, name = std::move(name), dry_run, reply = std::move(reply)](Errands::Turn turn) {
+        remove_leavings(name, dry_run, [reply, turn = std::move(turn)](http::Response response) {
+          reply(std::move(response));
+        });
+      });
 }
 
-void Administration::remove_leavings(const std::string& name, const http::Reply& reply) {
+void Administration::remove_leavings(const std::string& name, bool dry_run,
+                                     const http::Reply& reply) {
   const SinkRecord* dropped = supervisor_.find_dropped(name);
   if (dropped == nullptr) {
     reply(failure(Code::conflict, fmt::format("'{}' has not been dropped", name),
                   {"Remove it from the configuration, and run `sinkd reload` first."}));
     return;
   }
-  std::vector<Release> releases;
+  std::vector<ConnectionPlan> connections;  // The destination's is last.
   for (const std::string& connection :
        {dropped->source_connection, dropped->destination_connection}) {
-    const auto release = configuration_.releases.find(connection);
-    if (release != configuration_.releases.end()) {
-      releases.push_back(release->second);
+    const auto found = configuration_.connections.find(connection);
+    if (found != configuration_.connections.end()) {
+      connections.push_back(found->second);
     } else if (!connection.empty()) {
       reply(failure(
           Code::conflict,
@@ -188,20 +213,24 @@ void Administration::remove_leavings(const std::string& name, const http::Reply&
       return;
     }
   }
+  if (dry_run) {
+    reply({.body = {{"name", name}, {"released", false}}});
+    return;
+  }
   const JobContext context{.name = name,
                            .node = around_.host.node,
                            .progress_key = dropped->progress_key,
                            .memory = around_.host.memory,
                            .log = logbook_.log_for(name)};
   around_.loop.offload(
-      *lane_, std::bind_front(run_releases, std::move(releases), context),
+      *lane_, std::bind_front(run_releases, std::move(connections), around_.host, context),
       [this, context, reply](const Result<>& released) {
         if (!released) {
           reply(failure(Code::connector_failed, around_.scrubbed(released.error())));
           return;
         }
         context.log(LogLevel::info, "a user released it: its progress is removed");
-        around_.membership.set_witnessed(context.progress_key, false);
+        around_.membership.witness(context.progress_key, 0);
         around_.journal.flush(std::bind_front(
             reply, http::Response{.body = {{"name", context.name}, {"released", true}}}));
       });

@@ -33,14 +33,14 @@ class Administration {
   /// Applies all of the file, or nothing.
   void reload(ReloadOptions options, http::Reply reply);
   /// Removes what a dropped sink left behind.
-  void release(std::string name, http::Reply reply);
+  void release(std::string name, bool dry_run, http::Reply reply);
   /// Nothing more is applied.
   void close() { closed_ = true; }
 
  private:
   void review(config::Configuration next, ReloadOptions options, const http::Reply& reply);
   void conclude(config::Configuration next, ReloadOptions options, const http::Reply& reply);
-  void remove_leavings(const std::string& name, const http::Reply& reply);
+  void remove_leavings(const std::string& name, bool dry_run, const http::Reply& reply);
   void forget_old_history();
 
   Surroundings& around_;

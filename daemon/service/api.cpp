@@ -209,14 +209,14 @@ void Api::skip(const Exchange& exchange) {
 
 void Api::reset(const Exchange& exchange) {
   if (Sink* found = find_sink(exchange)) {
-    found->reset(exchange.request.flag("from_now") ? Start::present : found->plan().start,
+    found->reset(exchange.request.flag("from_now") ? Start::present : Start::beginning,
                  status_or(Code::connector_failed, exchange));
   }
 }
 
 void Api::release(const Exchange& exchange) {
   if (is_known(exchange)) {
-    administration_.release(exchange.name, exchange.reply);
+    administration_.release(exchange.name, exchange.request.flag("dry_run"), exchange.reply);
   }
 }
 

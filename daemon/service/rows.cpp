@@ -76,7 +76,7 @@ json::object status_row(const Sink& sink) {
   row["warnings"] = json::value_from(health.warnings);
   row["retained_bytes"] = health.retained_bytes;
   row["held_deleted_bytes"] = health.held_deleted_bytes;
-  row["snapshot"] = sink.plan().start == Start::beginning;
+  row["blocked"] = sink.blocked();
   row["activity"] = text_or_null(sink.activity());
   return row;
 }

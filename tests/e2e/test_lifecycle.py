@@ -144,21 +144,35 @@ def test_an_idle_sink_writes_nothing(daemon, sink, kafka):
     assert [kafka.end_offsets(topic) for topic in (sink.topic, sink.progress_topic)] == before
 
 
-def test_a_second_daemon_is_named_and_not_fought(new_daemon, sink):
+def test_a_second_daemon_names_the_first_and_takes_over_when_that_stops(new_daemon, sink):
     first, second = new_daemon(), new_daemon()
     first.start(sink.config())
     first.catch_up(sink.name)
     with sink.log.writing():
         second.start(sink.config())
+        second.wait_for(sink.name, "stalled", error=f"process {first.pid}")
+        eventually(lambda: second.states(sink.name).count("stalled") > 2, "more retries")
+        assert first.states(sink.name) == ["starting", "running"]
+        first.stop()
+    sink.assert_delivered(second)
+
+
+def test_a_frozen_daemon_is_fenced_and_does_not_fight_back(new_daemon, sink):
+    first, second = new_daemon(), new_daemon()
+    first.start(sink.config())
+    with sink.log.writing():
+        first.catch_up(sink.name)
+        first.freeze()
+        second.start(sink.config())
         second.wait_for(sink.name, "running")
+        first.thaw()
         first.wait_for(sink.name, "stalled", error=f"process {second.pid}")
-        settled = second.states(sink.name)
-        stalls = first.states(sink.name).count("stalled")
-        eventually(lambda: first.states(sink.name).count("stalled") > stalls + 2, "more retries")
-        assert second.states(sink.name) == settled
-        second.stop()
-        first.run("restart", sink.name)
-    sink.assert_delivered(first)
+
+        first.configure({**sink.config(), "sinks": {}})
+        first.run("reload")
+        assert f"process {second.pid}" in first.run("release", sink.name, "--yes", status=1).stderr
+    sink.assert_delivered(second)
+    assert second.states(sink.name)[-1] == "running"
 
 
 def test_reset_says_what_it_would_do_and_is_recorded(daemon, sink):

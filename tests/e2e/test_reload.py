@@ -108,3 +108,11 @@ def test_a_dropped_sink_resumes_when_it_is_put_back_unless_it_was_released(daemo
     daemon.run("release", sink.name, "--yes")
     put_back()
     assert sink.received() == sink.log.lines * 2
+
+
+def test_check_tries_a_connection_that_no_sink_uses(daemon):
+    spare = {"type": "kafka", "brokers": f"127.0.0.1:{reserve_port()}"}
+    daemon.configure({"connections": {"spare": spare}})
+    assert "connection spare: problem: kafka: " in daemon.run("check", status=1).stdout
+    daemon.configure({"connections": {"spare": {**spare, "id_prefix": "team/"}}})
+    assert "id_prefix" in daemon.run("check", status=78).stderr

@@ -38,7 +38,7 @@ clusters: {default: {replicas: 0}, export: {replicas: 2}, spare: }
   EXPECT_EQ(loaded.keep_history, 7 * 24h);
   EXPECT_THAT(loaded.replicas,
               ElementsAre(Pair("default", 0), Pair("export", 2), Pair("spare", 1)));
-  EXPECT_THAT(loaded.releases, ElementsAre(Key("bus")));
+  EXPECT_THAT(loaded.connections, ElementsAre(Key("bus")));
 }
 
 TEST_F(Loading, ASinkHasItsDefaults) {

@@ -33,8 +33,7 @@ Endpoints read_queue(const Value& connection) {
     plan.fixed["format"] = job.format.keyword({"json", "text"});
     return plan;
   };
-  return {.destination = destination,
-          .release = [](const JobContext&, Call&) { return Result<>(); }};
+  return {.destination = destination};
 }
 
 }  // namespace

@@ -127,6 +127,16 @@ TEST_F(SupervisedSink, WaitingOutTheCommitIntervalIsNoStall) {
   EXPECT_THAT(history(), ElementsAre("starting", "running"));
 }
 
+TEST_F(SupervisedSink, ProbesWhileItWaitsOutTheCommitInterval) {
+  plan.commit_interval = 5min;
+  start();
+  append({"a"});
+  append({"b"});
+  systems.faults = {{"maintain", Fault::hang}};
+  loop.advance(plan.stall_after + 500ms);
+  EXPECT_EQ(status(), "stalled");
+}
+
 TEST_F(SupervisedSink, ASteadyFlowCommitsOnceAnInterval) {
   start();
   systems.commit_sizes.clear();

@@ -115,7 +115,7 @@ TEST_F(SupervisedSink, OneThatLeftTheFileWhileNoDaemonRanIsDropped) {
   plan.name = "other";
   systems.progress.clear();
   start();
-  EXPECT_THAT(history(), ElementsAre("starting", "running", "dropped"));
+  EXPECT_THAT(history(), ElementsAre("starting", "running", "paused", "dropped"));
 }
 
 }  // namespace

@@ -78,6 +78,18 @@ TEST_F(SupervisedSink, NoticesThatOneEntryOfItsProgressIsGone) {
   systems.progress.erase("source/next");
   start();
   EXPECT_THAT(state().error, HasSubstr("partly gone"));
+  EXPECT_TRUE(has_problem(check_jobs({plan}, {}, daemon->around.host, disk.intent).at(0).second));
+  EXPECT_THAT(systems.records, ElementsAre("a"));
+}
+
+TEST_F(SupervisedSink, RefusesProgressFromBeforeItsLastReset) {
+  start();
+  const Progress stale = std::exchange(systems.progress, {});
+  EXPECT_TRUE(command([this](Sink::Done done) { sink().reset(Start::present, std::move(done)); }));
+  append({"a"});
+  systems.progress = stale;
+  start();
+  EXPECT_THAT(state().error, HasSubstr("before its last reset"));
   EXPECT_THAT(systems.records, ElementsAre("a"));
 }
 
@@ -106,7 +118,7 @@ TEST_F(SupervisedSink, WithoutASnapshotOnlyTheFirstStartSkips) {
 TEST_F(SupervisedSink, AnEditedTopicStallsItAndFailsItsCheck) {
   start();
   plan.destination.fixed["topic"] = "elsewhere";
-  EXPECT_TRUE(has_problem(check_jobs({plan}, daemon->around.host, disk.intent).at(0)));
+  EXPECT_TRUE(has_problem(check_jobs({plan}, {}, daemon->around.host, disk.intent).at(0).second));
   start();
   EXPECT_THAT(state().error, HasSubstr("`topic` of 'app' was edited from 'app' to 'elsewhere'"));
   plan.destination.fixed["topic"] = "app";
@@ -133,14 +145,42 @@ class Rivals : public SupervisedSink {
   const SinkState& start_rival(const std::string& machine) {
     rival = std::make_unique<TestDaemon>(
         loop, rival_disk, Owner{.run = "rival", .machine = machine, .description = "the second"});
+    rival->around.host.ask = [this](const Owner&, const std::string&, Duration) {
+      return the_first_is;
+    };
     rival->supervisor.apply({plan}, {{"default", 1}}, [] {});
     loop.run_until_idle();
     return rival->supervisor.find("app")->record().state;
   }
 
+  Presence the_first_is = Presence::unknown;
   FakeDisk rival_disk;
   std::unique_ptr<TestDaemon> rival;
 };
+
+TEST_F(Rivals, ANewcomerLeavesALiveOwnerAloneAndTakesOverWhenItIsGone) {
+  start();
+  the_first_is = Presence::running_it;
+  const SinkState& newcomer = start_rival("m1");
+  append({"a"});
+  loop.advance(5min);
+  EXPECT_EQ(newcomer.error, "sinkd: another daemon is running 'app': the first");
+  EXPECT_EQ(systems.writer, 1);
+
+  daemon.reset();
+  the_first_is = Presence::gone;
+  loop.advance(30s);
+  EXPECT_EQ(newcomer.status, Status::running);
+  EXPECT_THAT(systems.records, ElementsAre("a"));
+}
+
+TEST_F(Rivals, OneThatCouldNeverRunDoesNotFenceTheOwner) {
+  start();
+  plan.destination.fixed["topic"] = "elsewhere";
+  EXPECT_EQ(start_rival("m1").status, Status::stalled);
+  loop.advance(1min);
+  EXPECT_EQ(systems.writer, 1);
+}
 
 TEST_F(Rivals, TheOneThatIsFencedNamesTheOtherAndTheyDoNotTakeTurns) {
   start();

@@ -70,7 +70,7 @@ class Store : public testing::Test {
                      .last_commit_at = noon - 2h};
   Intent intent{.paused = {"other"},
                 .scaling = {{"default", {.configured = 1, .replicas = 2}}},
-                .witnesses = {"sinkd-app.web"}};
+                .witnesses = {{"sinkd-app.web", 2}}};
 };
 
 TEST_F(Store, GivesBackWhatWasSaved) {
