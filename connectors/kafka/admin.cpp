@@ -31,6 +31,8 @@ std::string text_of(const char* text) {
 struct Question {
   std::string doing;
   rd_kafka_admin_op_t op;
+  /// Soon enough to get past one silent broker. It grows with the tries, for a slow link.
+  int first_timeout_ms = 2000;
   bool any_broker = false;  ///< Otherwise librdkafka finds the one that must answer.
   std::function<void(rd_kafka_AdminOptions_t*, rd_kafka_queue_t*, int tries)> send;
   /// On what was asked about, where that is apart from the request as a whole.
@@ -64,9 +66,8 @@ bool passes(Code code) {
 
 OptionsHandle options_for(const Client& client, const Question& question, int tries) {
   OptionsHandle options{rd_kafka_AdminOptions_new(client.handle(), question.op)};
-  // Soon enough to get past one silent broker, then ever longer for a slow link.
-  rd_kafka_AdminOptions_set_request_timeout(options.get(), 2000 << std::min(tries / 2, 4), nullptr,
-                                            0);
+  const int timeout_ms = question.first_timeout_ms << std::min(tries / 2, 4);
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), timeout_ms, nullptr, 0);
   const auto broker = client.link().connected_broker();
   if (question.any_broker && broker && tries % 2 == 0) {
     rd_kafka_AdminOptions_set_broker(options.get(), *broker, nullptr, 0);
@@ -276,6 +277,7 @@ Result<Verdict> request_topic(const Client& client, const TopicLayout& layout, C
   const auto answer = ask(client,
                           {.doing = fmt::format("create topic '{}'", layout.name),
                            .op = RD_KAFKA_ADMIN_OP_CREATETOPICS,
+                           .first_timeout_ms = 15'000,
                            .send = send,
                            .verdict = verdict},
                           call);

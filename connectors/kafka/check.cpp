@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <utility>
-
 #include "connectors/kafka/errors.hpp"
 #include "connectors/kafka/identity.hpp"
 #include "connectors/kafka/progress_topic.hpp"
@@ -53,33 +51,9 @@ class Check {
     return findings;
   }
 
-  /// Asking for a coordinator would create the transaction log, so this goes by a broker's
-  /// settings. It says nothing where we may not see them.
   Result<Findings> transactions() {
-    const auto broker = client_.link().connected_broker();
-    const auto config =
-        broker ? describe_config(client_, RD_KAFKA_RESOURCE_BROKER, std::to_string(*broker), call_)
-               : std::nullopt;
-    if (!config || !*config) {
-      return Findings{};
-    }
-    const auto longest = number_in(**config, "transaction.max.timeout.ms");
-    if (longest && transaction_timeout(connection_, job_.commit_interval) > Duration(*longest)) {
-      return fail(timeout_too_long(connection_, job_));
-    }
-    const auto copies = number_in(**config, "transaction.state.log.replication.factor").value_or(1);
-    if (std::cmp_less_equal(copies, cluster_.brokers.size())) {
-      return Findings{};
-    }
-    const auto log = describe_topics(client_, {"__transaction_state"}, call_);
-    if (!log || log->front().presence != Presence::missing) {
-      return log ? Result<Findings>() : fail(log.error());
-    }
-    return fail(lasting_error(
-        fmt::format("the cluster cannot create its transaction log, which needs {} brokers: it "
-                    "has {}",
-                    copies, cluster_.brokers.size()),
-        {no_coordinator().hints.front()}));
+    const auto possible = require_transactions(client_, job_, call_);
+    return possible ? Result<Findings>() : fail(possible.error());
   }
 
  private:

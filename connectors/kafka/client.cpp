@@ -70,7 +70,7 @@ struct Client::Callbacks {
 
   static void log(const rd_kafka_t* handle, int /*level*/, const char* facility, const char* text) {
     Client& client = self(rd_kafka_opaque(handle));
-    client.options_.log(LogLevel::debug, fmt::format("librdkafka {}: {}", facility, text));
+    client.log(LogLevel::debug, fmt::format("librdkafka {}: {}", facility, text));
     const std::string_view line = text;
     if (const auto start = line.find("Current transaction failed"); start != std::string::npos) {
       const std::scoped_lock lock(client.mutex_);

@@ -32,6 +32,7 @@ class Client {
   [[nodiscard]] rd_kafka_t* handle() const { return handle_.get(); }
   [[nodiscard]] const Connection& connection() const { return connection_; }
   [[nodiscard]] const Link& link() const { return link_; }
+  void log(LogLevel level, std::string_view message) const { options_.log(level, message); }
   /// Why the transaction has failed, or empty. librdkafka tells this only to its log, or to a
   /// caller who is ready to commit.
   [[nodiscard]] std::string transaction_failure() const;

@@ -118,24 +118,13 @@ class KafkaDestination final : public Destination {
     return {};
   }
 
-  Result<Topic> create(const TopicLayout& layout, const Operations& operations, Call& call) {
-    if (auto created = create_topic(client(), layout, Creation::real, call); !created) {
-      return fail(created.error());
-    }
-    job_.log(LogLevel::info, fmt::format("created topic '{}'", layout.name));
-    return await_topic(client(), layout.name, operations, call);
-  }
-
   Result<> open_progress_topic(Call& call) {
     auto cluster = describe_cluster(client(), call);
     if (!cluster) {
       return fail(cluster.error());
     }
     cluster_state_ = std::move(*cluster);
-    auto topic = find_topic(client(), connection().progress_topic, progress_operations, call);
-    if (topic && topic->state.presence == Presence::missing) {
-      topic = create(progress_layout(connection(), cluster_state_), progress_operations, call);
-    }
+    auto topic = ensure_progress_topic(*cluster_, client(), cluster_state_, call);
     const auto findings = topic ? review_progress_topic(connection(), *topic) : fail(topic.error());
     if (!findings) {
       return fail(findings.error());
@@ -179,7 +168,7 @@ class KafkaDestination final : public Destination {
       return topic;
     }
     return *known ? await_topic(client(), target_.topic.name, data_operations, call)
-                  : create(target_.topic, data_operations, call);
+                  : make_topic(client(), target_.topic, data_operations, call);
   }
 
   /// Fails unless the topics are the same as before, and ours to use.

@@ -19,6 +19,7 @@ using Clock = std::chrono::steady_clock;
 /// machine seldom has to, and short enough for a prompt stop.
 constexpr Duration transaction_step = 250ms;
 
+const Link::Trouble silent_coordinator{.cause = "the transaction coordinator does not answer"};
 const std::optional<Link::Trouble> unacknowledged{
     {.cause = "the cluster answers, but has not acknowledged the records",
      .hints = {"Check that every broker with a replica of the topic is up, and not overloaded"}}};
@@ -139,32 +140,27 @@ Producer::~Producer() {
 Result<> Producer::fence(Call& call) {
   const Wait wait(*client_, call, "start transactions");
   const Link& link = client_->link();
-  while (true) {
-    const ErrorHandle error{
-        rd_kafka_init_transactions(client_->handle(), wait.step_ms(transaction_step))};
-    if (!error) {
-      return {};
-    }
+  std::optional<Link::Trouble> suspicion;
+  while (const ErrorHandle error{
+      rd_kafka_init_transactions(client_->handle(), wait.step_ms(transaction_step))}) {
     if (!rd_kafka_error_is_retriable(error.get())) {
       return fail(explain(wait, verdict_of(error), call));
     }
-    // librdkafka asks twice a second. A new cluster takes a moment to make its transaction log.
-    const int searches = link.requests_sent(Api::find_coordinator);
-    std::optional<Link::Trouble> suspicion;
     if (link.requests_sent(Api::init_producer_id) > 0) {
-      suspicion = {.cause = rd_kafka_error_code(error.get()) == RD_KAFKA_RESP_ERR__TIMED_OUT
-                                ? "the transaction coordinator does not answer"
-                                : rd_kafka_error_string(error.get())};
-    } else if (searches > 1) {
+      const bool silent = rd_kafka_error_code(error.get()) == RD_KAFKA_RESP_ERR__TIMED_OUT;
+      suspicion = silent ? silent_coordinator : Link::Trouble{rd_kafka_error_string(error.get())};
+    } else if (link.requests_sent(Api::find_coordinator) > 2 && !suspicion) {
+      // A new cluster takes a moment to make its transaction log, but may be unable to.
       suspicion = no_coordinator();
-      if (searches > 12 && !link.trouble(Clock::now())) {
-        return fail(wait.timed_out(suspicion));
+      if (auto possible = require_transactions(*client_, job_, call); !possible) {
+        return possible;
       }
     }
     if (auto over = wait.over(suspicion)) {
       return fail(*over);
     }
   }
+  return {};
 }
 
 Result<> Producer::begin() {
@@ -316,7 +312,7 @@ Result<> Producer::commit(Call& call) {
     if (!rd_kafka_error_is_retriable(error.get())) {
       return fail(explain(wait, verdict_of(error), call));
     }
-    if (auto over = wait.over({{.cause = "the transaction coordinator does not answer"}})) {
+    if (auto over = wait.over(silent_coordinator)) {
       return fail(*over);
     }
   }

@@ -60,6 +60,28 @@ TopicLayout progress_layout(const Connection& connection, const ClusterState& cl
                      {"segment.bytes", "4194304"}}};
 }
 
+Result<Topic> ensure_progress_topic(Cluster& cluster, const Client& client,
+                                    const ClusterState& state, Call& call) {
+  const std::string& name = cluster.connection.progress_topic;
+  const Wait wait(client, call, fmt::format("create topic '{}'", name));
+  std::unique_lock turn(cluster.creation, std::defer_lock);
+  while (true) {
+    auto topic = find_topic(client, name, progress_operations, call);
+    if (!topic || topic->state.presence == Presence::present) {
+      return topic;
+    }
+    if (turn.owns_lock()) {
+      return make_topic(client, progress_layout(cluster.connection, state), progress_operations,
+                        call);
+    }
+    while (!turn.try_lock_for(Duration(wait.step_ms()))) {
+      if (auto error = wait.over()) {
+        return fail(*error);
+      }
+    }
+  }
+}
+
 Result<Findings> review_progress_topic(const Connection& connection, const Topic& topic) {
   const std::string& name = topic.state.name;
   if (topic.state.partitions != 1) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <utility>
 
 #include "connectors/kafka/producer.hpp"
@@ -15,9 +16,14 @@ struct Cluster {
 
   const Connection connection;
   ProgressReader reader{connection};
+  std::timed_mutex creation;  ///< Of the progress topic, so that one job asks for it and not all.
 };
 
 TopicLayout progress_layout(const Connection& connection, const ClusterState& cluster);
+
+/// Creates it if it is not there.
+Result<Topic> ensure_progress_topic(Cluster& cluster, const Client& client,
+                                    const ClusterState& state, Call& call);
 
 /// Fails on settings that would lose progress. Otherwise returns what there is to warn of.
 Result<Findings> review_progress_topic(const Connection& connection, const Topic& topic);

@@ -109,6 +109,15 @@ Result<Topic> await_topic(const Client& client, const std::string& name,
   }
 }
 
+Result<Topic> make_topic(const Client& client, const TopicLayout& layout,
+                         const Operations& operations, Call& call) {
+  if (auto created = create_topic(client, layout, Creation::real, call); !created) {
+    return fail(created.error());
+  }
+  client.log(LogLevel::info, fmt::format("created topic '{}'", layout.name));
+  return await_topic(client, layout.name, operations, call);
+}
+
 Result<> require_access(const Connection& connection, const TopicState& topic,
                         const Operations& operations) {
   Operations denied = operations;

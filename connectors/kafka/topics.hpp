@@ -34,6 +34,10 @@ Result<> create_topic(const Client& client, const TopicLayout& layout, Creation 
 Result<Topic> await_topic(const Client& client, const std::string& name,
                           const Operations& operations, Call& call);
 
+/// Creates the topic, and awaits it.
+Result<Topic> make_topic(const Client& client, const TopicLayout& layout,
+                         const Operations& operations, Call& call);
+
 Result<> require_access(const Connection& connection, const TopicState& topic,
                         const Operations& operations);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "connectors/kafka/acls.hpp"
 #include "connectors/kafka/errors.hpp"
 #include "connectors/kafka/properties.hpp"
@@ -25,6 +27,14 @@ Error fenced_error(const JobContext& job, std::string_view doing) {
                   job.progress_key),
       {"Look for a second daemon with the same sink name, `id_prefix` and `node`. If there is "
        "none, the broker timed the transaction out, as when this machine is suspended"});
+}
+
+Error timeout_too_long(const Connection& connection, const JobContext& job) {
+  return lasting_error(
+      fmt::format("a transaction time-out of {} is above the broker's transaction.max.timeout.ms",
+                  duration_text(transaction_timeout(connection, job.commit_interval))),
+      {"Lower the sink's `commit_interval`, set a lower `transaction.timeout.ms` in the "
+       "connection's `properties`, or raise transaction.max.timeout.ms on the brokers"});
 }
 
 }  // namespace
@@ -67,12 +77,30 @@ Link::Trouble no_coordinator() {
                     "leader"}};
 }
 
-Error timeout_too_long(const Connection& connection, const JobContext& job) {
-  return lasting_error(
-      fmt::format("a transaction time-out of {} is above the broker's transaction.max.timeout.ms",
-                  duration_text(transaction_timeout(connection, job.commit_interval))),
-      {"Lower the sink's `commit_interval`, set a lower `transaction.timeout.ms` in the "
-       "connection's `properties`, or raise transaction.max.timeout.ms on the brokers"});
+Result<> require_transactions(const Client& client, const JobContext& job, Call& call) {
+  const auto broker = client.link().connected_broker();
+  const auto config =
+      broker ? describe_config(client, RD_KAFKA_RESOURCE_BROKER, std::to_string(*broker), call)
+             : std::nullopt;
+  if (!config || !*config) {
+    return {};
+  }
+  const auto longest = number_in(**config, "transaction.max.timeout.ms");
+  if (longest &&
+      transaction_timeout(client.connection(), job.commit_interval) > Duration(*longest)) {
+    return fail(timeout_too_long(client.connection(), job));
+  }
+  const auto copies = number_in(**config, "transaction.state.log.replication.factor").value_or(1);
+  const auto cluster = describe_cluster(client, call);
+  const auto log = describe_topics(client, {"__transaction_state"}, call);
+  if (!cluster || !log || log->front().presence != Presence::missing ||
+      std::cmp_less_equal(copies, cluster->brokers.size())) {
+    return {};
+  }
+  return fail(lasting_error(fmt::format("there is no transaction coordinator: the transaction log "
+                                        "needs {} brokers, and the cluster has {}",
+                                        copies, cluster->brokers.size()),
+                            {no_coordinator().hints.front()}));
 }
 
 }  // namespace sinkd::kafka

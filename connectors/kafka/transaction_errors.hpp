@@ -15,7 +15,8 @@ Error transaction_error(const Connection& connection, const JobContext& job, std
 /// The brokers answer, but none of them coordinates transactions.
 Link::Trouble no_coordinator();
 
-/// The broker allows no transaction as long as this job's.
-Error timeout_too_long(const Connection& connection, const JobContext& job);
+/// Fails if a broker's settings rule out this job's transactions; passes where we may not see them.
+/// Unlike asking for a coordinator, which creates the transaction log, it changes nothing.
+Result<> require_transactions(const Client& client, const JobContext& job, Call& call);
 
 }  // namespace sinkd::kafka

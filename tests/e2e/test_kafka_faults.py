@@ -188,6 +188,7 @@ def test_sinks_that_share_a_progress_topic_each_resume_from_their_own(daemon, ne
         daemon.catch_up(sink.name)
 
     daemon.kill()
+    assert daemon.log.count(f"created topic '{sinks[0].progress_topic}'") == 1
     for sink in sinks:
         sink.log.write(5)
     daemon.start()

@@ -217,7 +217,7 @@ def test_a_single_broker_that_cannot_create_its_transaction_log_gets_the_hint(
     new_broker, daemon, sink
 ):
     broker = new_broker(settings=STOCK_TRANSACTION_LOG)
-    daemon.configure(sink.config(connection={"brokers": [broker.address]}, stall_after="3s"))
+    daemon.configure(sink.config(connection={"brokers": [broker.address]}, stall_after="10m"))
     report = failed_check(daemon)
     daemon.start()
     status = daemon.wait_for(sink.name, "stalled", error="coordinator")
