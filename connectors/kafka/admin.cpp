@@ -287,33 +287,48 @@ Result<Verdict> request_topic(const Client& client, const TopicLayout& layout, C
   return answer->verdict;
 }
 
-Result<std::int64_t> end_offset(const Client& client, const std::string& topic,
-                                rd_kafka_IsolationLevel_t isolation, Call& call) {
-  const PartitionsHandle partitions{rd_kafka_topic_partition_list_new(1)};
-  rd_kafka_topic_partition_list_add(partitions.get(), topic.c_str(), 0)->offset =
-      RD_KAFKA_OFFSET_SPEC_LATEST;
+Result<std::vector<std::int64_t>> end_offsets(const Client& client, const std::string& topic,
+                                              int partitions, rd_kafka_IsolationLevel_t isolation,
+                                              Call& call) {
+  const PartitionsHandle wanted{rd_kafka_topic_partition_list_new(partitions)};
+  for (std::int32_t partition = 0; partition < partitions; ++partition) {
+    rd_kafka_topic_partition_list_add(wanted.get(), topic.c_str(), partition)->offset =
+        RD_KAFKA_OFFSET_SPEC_LATEST;
+  }
   const auto send = [&](auto* options, auto* queue, int tries) {
     if (tries > 0) {
       std::ignore = describe_topics(client, {topic}, call);  // So librdkafka learns a new leader.
     }
     const ErrorHandle none{rd_kafka_AdminOptions_set_isolation_level(options, isolation)};
-    rd_kafka_ListOffsets(client.handle(), partitions.get(), options, queue);
+    rd_kafka_ListOffsets(client.handle(), wanted.get(), options, queue);
   };
-  const auto partition_in = [](rd_kafka_event_t* event) {
-    return rd_kafka_ListOffsetsResultInfo_topic_partition(
-        array_of(rd_kafka_ListOffsets_result_infos, event).front());
+  std::vector<std::int64_t> ends(partitions);
+  const auto take_ends = [&](rd_kafka_event_t* reply) {
+    for (const auto* info : array_of(rd_kafka_ListOffsets_result_infos, reply)) {
+      const auto* found = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
+      if (found->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        return Verdict{found->err};
+      }
+      ends.at(found->partition) = found->offset;
+    }
+    return Verdict{};
   };
-  const auto event = demand(
-      client,
-      {.doing = fmt::format("find the end of topic '{}'", topic),
-       .op = RD_KAFKA_ADMIN_OP_LISTOFFSETS,
-       .send = send,
-       .verdict = [&](rd_kafka_event_t* reply) { return Verdict{partition_in(reply)->err}; }},
-      call);
+  const auto event = demand(client,
+                            {.doing = fmt::format("find the end of topic '{}'", topic),
+                             .op = RD_KAFKA_ADMIN_OP_LISTOFFSETS,
+                             .send = send,
+                             .verdict = take_ends},
+                            call);
   if (!event) {
     return fail(event.error());
   }
-  return partition_in(event->get())->offset;
+  return ends;
+}
+
+Result<std::int64_t> end_offset(const Client& client, const std::string& topic,
+                                rd_kafka_IsolationLevel_t isolation, Call& call) {
+  const auto ends = end_offsets(client, topic, 1, isolation, call);
+  return ends ? Result<std::int64_t>(ends->front()) : fail(ends.error());
 }
 
 }  // namespace sinkd::kafka

@@ -57,7 +57,12 @@ Result<std::optional<Config>> describe_config(const Client& client, rd_kafka_Res
 Result<Verdict> request_topic(const Client& client, const TopicLayout& layout, Creation creation,
                               Call& call);
 
-/// Of partition 0. With `read_committed`, that is where its oldest open transaction starts.
+/// By partition. With `read_committed`, that is where its oldest open transaction starts.
+Result<std::vector<std::int64_t>> end_offsets(const Client& client, const std::string& topic,
+                                              int partitions, rd_kafka_IsolationLevel_t isolation,
+                                              Call& call);
+
+/// Likewise, of partition 0.
 Result<std::int64_t> end_offset(const Client& client, const std::string& topic,
                                 rd_kafka_IsolationLevel_t isolation, Call& call);
 

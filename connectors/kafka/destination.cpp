@@ -9,6 +9,7 @@
 #include "connectors/kafka/check.hpp"
 #include "connectors/kafka/errors.hpp"
 #include "connectors/kafka/identity.hpp"
+#include "connectors/kafka/leftovers.hpp"
 #include "connectors/kafka/properties.hpp"
 #include "connectors/kafka/row_writer.hpp"
 
@@ -59,6 +60,11 @@ class KafkaDestination final : public Destination {
       return fail(handle.error());
     }
     data_ = std::move(*topic);
+    if (const auto cleared = abort_leftovers(*producer_, data_->state.name, data_->state.partitions,
+                                             job_.progress_key, call);
+        !cleared) {
+      return fail(cleared.error());
+    }
     writer_.emplace(*producer_, std::move(*handle), target_, *data_);
     return remember_topic(cluster_state_, data_->state, defined);
   }

@@ -299,16 +299,24 @@ Result<> Producer::inspect_topics(Call& call) {
 }
 
 Result<> Producer::commit(Call& call) {
+  return end(rd_kafka_commit_transaction, "commit a transaction", call);
+}
+
+Result<> Producer::abort(Call& call) {
+  return end(rd_kafka_abort_transaction, "abort a transaction", call);
+}
+
+Result<> Producer::end(rd_kafka_error_t* (*request)(rd_kafka_t*, int), const char* doing,
+                       Call& call) {
   if (!begun_) {
     return {};
   }
   if (auto flushed = flush(call); !flushed) {
     return flushed;
   }
-  const Wait wait(*client_, call, "commit a transaction");
+  const Wait wait(*client_, call, doing);
   const int ends_before = client_->link().requests_sent(Api::end_txn);
-  while (const ErrorHandle error{
-      rd_kafka_commit_transaction(client_->handle(), wait.step_ms(transaction_step))}) {
+  while (const ErrorHandle error{request(client_->handle(), wait.step_ms(transaction_step))}) {
     if (!rd_kafka_error_is_retriable(error.get())) {
       return fail(explain(wait, verdict_of(error), call));
     }

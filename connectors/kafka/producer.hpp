@@ -58,11 +58,13 @@ class Producer {
   Result<> flush(Call& call);
 
   Result<> commit(Call& call);
+  Result<> abort(Call& call);
 
  private:
   Producer(const JobContext& job, Shape shape, Inspect inspect, Duration timeout);
 
   Result<> begin();
+  Result<> end(rd_kafka_error_t* (*request)(rd_kafka_t*, int), const char* doing, Call& call);
   /// Queues as many of the first messages as librdkafka takes, and says how many.
   std::size_t enqueue(rd_kafka_topic_t* topic, std::int32_t partition,
                       std::span<rd_kafka_message_t> messages, const rd_kafka_headers_t* headers);

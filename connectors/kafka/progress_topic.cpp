@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "connectors/kafka/errors.hpp"
+#include "connectors/kafka/leftovers.hpp"
 #include "connectors/kafka/progress_record.hpp"
 #include "connectors/kafka/properties.hpp"
 
@@ -134,7 +135,11 @@ Result<Progress> peek(Cluster& cluster, const JobContext& job, Call& call) {
 
 Result<Progress> take_over_progress(Cluster& cluster, Producer& producer, const JobContext& job,
                                     Call& call) {
-  if (auto fenced = producer.fence(call); !fenced) {
+  Result<> fenced = producer.fence(call);
+  fenced = fenced ? abort_leftovers(producer, cluster.connection.progress_topic, 1,
+                                    progress_record_key(job.progress_key, "aborted"), call)
+                  : fenced;
+  if (!fenced) {
     return fail(fenced.error());
   }
   const auto end = end_offset(producer.client(), cluster.connection.progress_topic,

@@ -32,6 +32,9 @@ void SinkReport::transition(const Step& step, std::optional<WallTime> next_retry
   }
   record_.state = step.next;
   record_.next_retry_at = next_retry_at;
+  if (step.effect != Effect::none) {
+    rate_ = {};
+  }
   if (step.effect == Effect::open) {
     record_.staged = record_.committed = {};
   }

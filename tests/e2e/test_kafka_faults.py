@@ -2,8 +2,8 @@
 
 import pytest
 
-from harness import assert_exactly_once, config_of, eventually, unique_name
-from testbed import ApiKey
+from harness import Kafka, assert_exactly_once, config_of, eventually, unique_name
+from testbed import LOSES_ABORT_MARKERS, ApiKey
 
 
 def hints(status):
@@ -33,6 +33,39 @@ def test_a_broker_crash_stalls_the_sink_until_it_is_back(broker, daemon, sink):
     assert status["error"].startswith("kafka: ")
     assert "transaction.state.log" not in hints(status)
     sink.assert_delivered(daemon)
+
+
+def test_records_whose_abort_the_broker_forgot_are_not_published(new_broker, daemon, sink):
+    broker = new_broker(settings=LOSES_ABORT_MARKERS)
+    kafka = sink.kafka = Kafka(broker.address)
+    connection = {"properties": {"transaction.timeout.ms": 4000}}
+    sink.log.write(1)
+    daemon.start(sink.config(connection=connection, commit_interval="2s", into={"partitions": 3}))
+    daemon.catch_up(sink.name)
+
+    def committed():
+        return daemon.stats(sink.name)["messages_committed"]
+
+    def is_open():
+        return kafka.end_offsets(sink.topic, stable=True) != kafka.end_offsets(sink.topic)
+
+    def is_open_when_frozen():
+        daemon.thaw()
+        eventually(lambda: daemon.stats(sink.name)["messages_staged"] > committed())
+        daemon.freeze()
+        return is_open()
+
+    with sink.log.writing():
+        eventually(lambda: committed() > 1)  # The next transaction lasts a whole interval.
+        eventually(is_open_when_frozen)
+    broker.kill()
+    daemon.kill()
+    broker.start()
+    assert is_open(), "this broker no longer loses the marker"
+
+    daemon.start()
+    sink.assert_delivered(daemon)
+    broker.kill()
 
 
 def test_a_silent_network_stalls_the_sink_until_it_speaks_again(relay, daemon, sink):
