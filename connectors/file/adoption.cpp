@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 namespace sinkd::file {
 namespace {
@@ -26,6 +27,19 @@ bool is_deselected(const Generation& orphan, const Lineage& lineage) {
   const auto status = status_of(orphan.entry.path);
   return status && status->id == orphan.entry.file && status->size >= orphan.entry.seen.length &&
          std::ranges::all_of(lineage.generations, &Generation::orphan);
+}
+
+/// The orphan's file is still in its place, so its bytes can only have left as a copy.
+bool was_truncated(const Generation& orphan) {
+  const auto status = status_of(orphan.entry.path);
+  return status && status->id == orphan.entry.file;
+}
+
+/// Whether a file is plain and live, a number of rungs, and the last of these.
+using Shelf = std::tuple<bool, std::size_t, std::uint32_t>;
+
+Shelf shelf_of(bool plain_live, const Fingerprint& bytes, std::size_t rungs) {
+  return {plain_live, rungs, rungs == 0 ? 0 : bytes.rungs[rungs - 1]};
 }
 
 /// The passes run from the surest evidence to the weakest.
@@ -53,7 +67,7 @@ class Adoption {
     each_orphan(&Adoption::by_inode);
     each_orphan(&Adoption::by_content);
     each_orphan(&Adoption::as_short_copy);
-    remaining_ = ledger_->select(is_unread);
+    shelve_unread();
     each_orphan(&Adoption::under_another_name);
     for (Generation* orphan : orphans_) {
       absorb_if_given_up(*orphan);
@@ -65,11 +79,19 @@ class Adoption {
     return !generation.begun() && !generation.orphan();
   }
 
+  void shelve_unread() {
+    for (const Generation* unread : ledger_->select(is_unread)) {
+      const bool plain_live = unread->live() && !unread->file().compressed();
+      for (std::size_t rungs = 0; rungs <= unread->known.rungs.size(); ++rungs) {
+        shelves_[shelf_of(plain_live, unread->known, rungs)].push_back(unread->carriers.front());
+      }
+    }
+  }
+
   void each_orphan(Generation* (Adoption::*find)(const Generation&)) {
     std::erase_if(orphans_, [&](Generation* orphan) {
       Generation* unread = (this->*find)(*orphan);
       if (unread != nullptr) {
-        std::erase(remaining_, unread);
         ledger_->merge(*orphan, *unread);
       }
       call_->moved("matching files with the progress");
@@ -81,8 +103,13 @@ class Adoption {
   Generation* by_inode(const Generation& orphan) {
     const auto found = by_file_.find(orphan.entry.file);
     Generation* unread = found == by_file_.end() ? nullptr : found->second->generation;
-    if (unread == nullptr || !is_unread(*unread) ||
-        (unread->live() && unread->entry.path == orphan.entry.path && !orphan.missing_since)) {
+    if (unread == nullptr || !is_unread(*unread)) {
+      return nullptr;
+    }
+    if (orphan.entry.displaced) {
+      return continues(*unread, orphan) ? unread : nullptr;
+    }
+    if (unread->live() && unread->entry.path == orphan.entry.path && !orphan.missing_since) {
       return nullptr;
     }
     return is_short_copy(*unread, orphan) || continues(*unread, orphan) ? unread : nullptr;
@@ -103,12 +130,22 @@ class Adoption {
     if (!open_to_content(orphan) || is_deselected(orphan, *ledger_->find(orphan.entry.path))) {
       return nullptr;
     }
-    const auto found = std::ranges::find_if(remaining_, [&](Generation* unread) {
-      return unread->known.agrees_with(mark_of(orphan)) &&
-             (mark_of(orphan).distinctive() || !unread->live() || unread->file().compressed()) &&
-             continues(*unread, orphan);
-    });
-    return found == remaining_.end() ? nullptr : *found;
+    if (Generation* rotation = from_shelf(false, orphan)) {
+      return rotation;
+    }
+    // Another log may start alike. But copytruncate may name its copy `app.1.log`.
+    const bool copied = mark_of(orphan).distinctive() && was_truncated(orphan);
+    return copied ? from_shelf(true, orphan) : nullptr;
+  }
+
+  Generation* from_shelf(bool plain_live, const Generation& orphan) {
+    const Fingerprint& mark = mark_of(orphan);
+    for (const Carrier* carrier : shelves_[shelf_of(plain_live, mark, mark.rungs.size())]) {
+      if (is_unread(*carrier->generation) && continues(*carrier->generation, orphan)) {
+        return carrier->generation;
+      }
+    }
+    return nullptr;
   }
 
   /// A file given up before the first `open` left an orphan of its own beside its entry's.
@@ -117,8 +154,8 @@ class Adoption {
       return;
     }
     for (const auto& other : ledger_->find(orphan.entry.path)->generations) {
-      if (other->orphan() && other->begun() && other->known.length == 0 &&
-          other->entry.seen.length <= orphan.known.length &&
+      if (other->orphan() && other->begun() && !other->entry.displaced &&
+          other->known.length == 0 && other->entry.seen.length <= orphan.known.length &&
           other->entry.seen.agrees_with(orphan.known)) {
         other->fate = orphan.fate;
         other->known = orphan.known;
@@ -140,8 +177,9 @@ class Adoption {
 
   /// A short text may well be written again, long after its file has gone.
   [[nodiscard]] bool open_to_content(const Generation& orphan) const {
-    return !undecided_->contains(orphan.entry.path) && orphan.fate != Fate::given_up &&
-           orphan.fate != Fate::deleted && (!orphan.missing_since || mark_of(orphan).distinctive());
+    return !undecided_->contains(orphan.entry.path) && !orphan.entry.displaced &&
+           orphan.fate != Fate::given_up && orphan.fate != Fate::deleted &&
+           (!orphan.missing_since || mark_of(orphan).distinctive());
   }
 
   bool continues(Generation& unread, const Generation& orphan) {
@@ -159,7 +197,7 @@ class Adoption {
   std::set<std::string>* undecided_;
   Call* call_;
   std::vector<Generation*> orphans_;
-  std::vector<Generation*> remaining_;
+  std::map<Shelf, std::vector<const Carrier*>> shelves_;
   std::map<FileId, const Carrier*> by_file_;
 };
 

@@ -13,14 +13,26 @@ namespace {
 
 using Fate = Generation::Fate;
 
-/// How long the entry of a log that vanished unseen is kept: its disk may only be unmounted.
+/// How long the entry of a log that vanished unseen is kept: its disk may only be unmounted,
+/// or the file may be moved back.
 constexpr Duration linger_time = std::chrono::days(1);
+/// A restart begins that time anew, so the displaced entries of one log are limited in number too.
+constexpr std::ptrdiff_t most_displaced = 8;
 
 /// The daemon did not see it to its end, so an archive that cannot be read may have more of it.
 bool unfinished(const Generation& generation) {
   return generation.orphan() && generation.fate != Fate::given_up && !generation.missing_since &&
+         !generation.entry.displaced &&
          (generation.entry.extent > generation.delivered() ||
           (!generation.entry.rotated && generation.fate == Fate::unknown));
+}
+
+/// A rotation that is only read if an unfinished generation may be in it.
+bool is_passed_over(const Carrier& carrier) {
+  const LogFile& file = carrier.file;
+  const bool too_old = carrier.ignored > 0 && carrier.ignored == file.status().size;
+  return is_foreign_archive(file.encoding()) ||
+         (too_old && !file.live() && carrier.generation == nullptr && file.trouble());
 }
 
 std::string_view reason_for(const Generation& generation) {
@@ -59,11 +71,32 @@ class Accounts {
       return;
     }
     write_off(orphan);
+    orphan.end_unseen |= orphan.fate == Fate::unknown && unfinished(orphan);
     orphan.missing_since = orphan.missing_since.value_or(now_);
-    const bool disk_is_there = seen_to_go || !files_->family(orphan.entry.path).empty();
-    if (disk_is_there || !orphan.begun() || now_ - *orphan.missing_since >= linger_time) {
+    const bool log_goes_on = !files_->family(orphan.entry.path).empty();
+    if (seen_to_go || !orphan.begun() || now_ - *orphan.missing_since >= linger_time ||
+        (log_goes_on && (orphan.fate == Fate::truncated || crowded_out(orphan)))) {
       ledger_->forget(orphan);
+    } else if (log_goes_on && !orphan.entry.displaced) {
+      ledger_->displace(orphan, may_come_back(orphan) ? orphan.entry.file : FileId());
     }
+  }
+
+  /// Not if its file is here with other bytes, or could not be told from one that reuses its inode.
+  [[nodiscard]] bool may_come_back(const Generation& orphan) const {
+    const auto is_its_file = [&](const Carrier* carrier) {
+      return carrier->file.status().id == orphan.entry.file;
+    };
+    return orphan.entry.file.birth != FileTime() &&
+           std::ranges::none_of(files_->family(orphan.entry.path), is_its_file);
+  }
+
+  [[nodiscard]] bool crowded_out(const Generation& orphan) const {
+    const auto displaced_later = [&](const auto& other) {
+      return other->entry.displaced && other->entry.serial > orphan.entry.serial;
+    };
+    return std::ranges::count_if(ledger_->find(orphan.entry.path)->generations, displaced_later) >=
+           most_displaced;
   }
 
   /// Rows on their way may yet be committed, and so may those of an attempt that has failed.
@@ -87,8 +120,8 @@ class Accounts {
     }
     return std::ranges::any_of(family, [&](const Carrier* carrier) {
       const LogFile& file = carrier->file;
-      return is_foreign_archive(file.encoding()) ? unfinished(generation)
-                                                 : file.needs_survey() || file.trouble();
+      return is_passed_over(*carrier) ? unfinished(generation)
+                                      : file.needs_survey() || file.trouble();
     });
   }
 
@@ -129,13 +162,28 @@ bool dispensable(const Carrier& carrier, Ledger& ledger) {
   if (carrier.generation != nullptr) {
     return &carrier.generation->file() != &file;
   }
-  if (!is_foreign_archive(file.encoding()) || file.live()) {
+  if (!is_passed_over(carrier) || file.live()) {
     return !file.listed();
   }
   const Lineage* lineage = ledger.find(file.name().family);
   return lineage == nullptr ||
          std::ranges::none_of(lineage->generations,
                               [](const auto& generation) { return unfinished(*generation); });
+}
+
+/// One warning for all: a whole folder of logs may have gone.
+void warn_of_missing(const Ledger& ledger, std::vector<std::string>& warnings) {
+  const std::vector<Generation*> missing = ledger.select(&Generation::end_unseen);
+  if (missing.empty()) {
+    return;
+  }
+  const Entry& first = missing.front()->entry;
+  warnings.push_back(
+      fmt::format("the file that was {} is not found{}: any lines after offset {} were not sent; "
+                  "set `rotated` if it was moved",
+                  printable(first.path),
+                  missing.size() > 1 ? fmt::format(" (and {} more)", missing.size() - 1) : "",
+                  first.position.offset));
 }
 
 }  // namespace
@@ -176,6 +224,7 @@ Troubles find_troubles(Ledger& ledger, FileSet& files, const Listing& listing, I
     }
   }
   std::ranges::move(std::views::values(dispensed), std::back_inserter(troubles.warnings));
+  warn_of_missing(ledger, troubles.warnings);
   return troubles;
 }
 

@@ -12,6 +12,8 @@ namespace sinkd::file {
 namespace {
 
 constexpr int hex = 16;
+constexpr unsigned rotated_flag = 1;
+constexpr unsigned displaced_flag = 2;
 
 /// Takes a value apart. After a mistake it gives zeros.
 class Words {
@@ -96,9 +98,11 @@ Error unreadable(std::string_view key) {
 }  // namespace
 
 std::string encode(const Entry& entry) {
-  return fmt::format("{} {} {} {} {} {:d} {} {} {:x} {:08x} {} {:d} {} {}", format_version,
+  const unsigned flags =
+      (entry.rotated ? rotated_flag : 0U) | (entry.displaced ? displaced_flag : 0U);
+  return fmt::format("{} {} {} {} {} {} {} {} {:x} {:08x} {} {:d} {} {}", format_version,
                      entry.serial, entry.file.inode, entry.file.birth.time_since_epoch().count(),
-                     entry.packed, entry.rotated, entry.extent, entry.seen.length, entry.seen.tail,
+                     entry.packed, flags, entry.extent, entry.seen.length, entry.seen.tail,
                      fmt::join(entry.seen.rungs, ""), entry.position.offset,
                      entry.position.mid_line, fmt::join(entry.position.ahead, " "),
                      escaped(entry.path));
@@ -128,7 +132,9 @@ Result<Entry> decode(std::string_view key, std::string_view value) {
   entry.file.inode = words.number();
   entry.file.birth = FileTime(std::chrono::nanoseconds(words.number<std::int64_t>()));
   entry.packed = words.number();
-  entry.rotated = words.number() != 0;
+  const auto flags = words.number<unsigned>();
+  entry.rotated = (flags & rotated_flag) != 0;
+  entry.displaced = (flags & displaced_flag) != 0;
   entry.extent = words.number();
   entry.seen.length = words.number();
   entry.seen.tail = words.number(hex);

@@ -34,6 +34,7 @@ struct Entry {
   FileId file;               ///< The file that it was last seen in.
   std::uint64_t packed = 0;  ///< That file's size, if it is a whole archive. Else 0.
   bool rotated = false;      ///< That file was no longer the live one.
+  bool displaced = false;    ///< The log went on without that file. No other file continues it.
   std::uint64_t extent = 0;  ///< The most bytes that it was seen to have.
   Fingerprint seen;          ///< Of all that has been looked at, which covers all that was sent.
   Position position;

@@ -186,7 +186,13 @@ LogFile::Change FileSet::refresh(Carrier& carrier, Instant now) {
   const bool was_watched = file.watch() != nullptr;
   const bool had_bytes = file.length() > 0;
   const bool was_deleted = file.status().deleted;
+  const FileTime last_written = file.status().modified;
   const LogFile::Change change = file.refresh(now, *watcher_);
+  if (file.status().size == 0) {
+    carrier.emptied = file.status().modified;
+  } else if (change == LogFile::Change::renewed && had_bytes) {
+    carrier.emptied = last_written;
+  }
   if (!was_watched && file.watch()) {
     watched_[*file.watch()] = &carrier;
   }

@@ -17,7 +17,9 @@ struct Carrier {
   LogFile file;
   Generation* generation = nullptr;
   std::uint64_t ignored = 0;  ///< Its size, if it was too old when it was found.
-  bool sighted = false;       ///< Scratch, while a listing is applied.
+  /// If it was seen empty or truncated: a time that none of its present bytes are older than.
+  std::optional<FileTime> emptied = std::nullopt;
+  bool sighted = false;  ///< Scratch, while a listing is applied.
 };
 
 /// The last line so far of a multiline record, and when it was first seen.
@@ -44,6 +46,7 @@ struct Generation {
   Fate fate = Fate::unknown;
   /// Since when it has been an orphan for which no file was to be found.
   std::optional<Instant> missing_since;
+  bool end_unseen = false;  ///< It went missing while it may still have been written to.
 
   [[nodiscard]] bool begun() const { return entry.seen.length > 0; }
   [[nodiscard]] bool orphan() const { return carriers.empty(); }

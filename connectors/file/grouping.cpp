@@ -13,11 +13,33 @@ bool late_enough_to_copy(const LogFile& copy, const LogFile& original) {
                            : copy.status().id.birth >= source.id.birth;
 }
 
+/// A copy may have been given the time of its original, but not its birth.
+FileTime finished_at(const LogFile& copy) {
+  return std::max(copy.status().id.birth, copy.status().modified);
+}
+
+/// A write after the copy was made would have left the original longer.
+bool may_be_copy_of(const LogFile& copy, const LogFile& live) {
+  return late_enough_to_copy(copy, live) &&
+         (copy.length() < live.length() || live.status().modified <= finished_at(copy));
+}
+
+/// Both cannot have been copied from a file that only grew in between.
+bool truncated_between(const LogFile& older, const LogFile& newer) {
+  return older.listed() && newer.listed() && newer.length() > 0 &&
+         older.name().rank != newer.name().rank &&
+         older.status().modified <= newer.status().modified &&
+         (older.length() > newer.length() || !older.content().agrees_with(newer.content()));
+}
+
 bool may_be_packed_from(const LogFile& archive, const LogFile& plain) {
   // The writer may have gone on after the archive was made.
   const bool fits = archive.length() == plain.length() ||
                     (archive.length() < plain.length() && late_enough_to_copy(archive, plain));
-  return fits && (!plain.listed() || !archive.listed() || archive.content().distinctive());
+  const bool in_order = archive.status().id.birth >= plain.status().id.birth ||
+                        archive.status().modified == plain.status().modified;
+  return fits &&
+         (!plain.listed() || !archive.listed() || (in_order && archive.content().distinctive()));
 }
 
 /// `newer` may be a copy that has taken the place of `older`, as in a move across file systems.
@@ -32,7 +54,7 @@ bool may_be_twins(const LogFile& older, const LogFile& newer) {
   const bool older_is_start = older.length() <= newer.length();
   if (newer.live()) {  // As in copytruncate, before the truncation.
     return older_is_start &&
-           (older.listed() ? late_enough_to_copy(older, newer) : may_replace(newer, older));
+           (older.listed() ? may_be_copy_of(older, newer) : may_replace(newer, older));
   }
   if (older.listed() && newer.listed() && older.name().rank == newer.name().rank) {
     return true;
@@ -58,6 +80,27 @@ bool has_the_like(const Generation& generation, const LogFile& stray) {
     }
     return stray.compressed() && file.compressed() && file.length() == stray.length();
   });
+}
+
+/// A deleted file whose bytes are all in a rotation was rotated, not replaced.
+bool lives_on(const Carrier& gone) {
+  return gone.file.status().deleted &&
+         std::ranges::any_of(gone.generation->carriers, [&](const Carrier* other) {
+           return other->file.listed() && other->file.length() >= gone.file.length();
+         });
+}
+
+/// Whether a stray may continue the generation of an older file, as opposed to starting like it.
+bool may_follow(const Carrier& stray, const Carrier& older) {
+  const LogFile& file = stray.file;
+  if (!older.file.listed()) {
+    return file.compressed() || !lives_on(older);
+  }
+  if (file.live()) {
+    return !stray.emptied;
+  }
+  // A backup does not turn up before its original.
+  return file.compressed() != older.file.compressed() || file.name().rank == older.file.name().rank;
 }
 
 class Grouping {
@@ -148,6 +191,54 @@ class Grouping {
     return true;
   }
 
+  /// The orphan whose entry says that it was rotated into this file.
+  [[nodiscard]] const Generation* claimant(const LogFile& file) const {
+    if (const Lineage* lineage = ledger_->find(file.name().family)) {
+      for (const auto& each : lineage->generations) {
+        if (each->orphan() && each->entry.rotated && each->entry.file == file.status().id &&
+            each->entry.seen.agrees_with(file.content())) {
+          return each.get();
+        }
+      }
+    }
+    return nullptr;
+  }
+
+  /// The live file has been truncated since the rotation at `place` was copied from it.
+  [[nodiscard]] bool predates(std::size_t place, const Carrier& live) const {
+    const LogFile& copy = family_[place]->file;
+    const auto ends_it = [&](const Carrier* newer) {
+      return !newer->file.live() && truncated_between(copy, newer->file);
+    };
+    if (finished_at(copy) < live.emptied ||
+        std::ranges::any_of(family_.subspan(place + 1), ends_it)) {
+      return true;
+    }
+    // Where truncation is the habit, it follows so small a copy before the next write does.
+    const auto shows_habit = [&](const Carrier* older) {
+      return late_enough_to_copy(older->file, live.file) && truncated_between(older->file, copy);
+    };
+    const bool followed = live.generation != nullptr && live.generation->begun();
+    return !followed && !copy.content().distinctive() &&
+           live.file.status().modified > finished_at(copy) &&
+           std::ranges::any_of(family_.first(place), shows_habit);
+  }
+
+  /// `may_be_twins`, in the light of the progress and of the rest of the family.
+  [[nodiscard]] bool may_pair(std::size_t older_place, const Carrier& newer) const {
+    const LogFile& older = family_[older_place]->file;
+    if (!may_be_twins(older, newer.file)) {
+      return false;
+    }
+    if (!older.listed()) {
+      return true;
+    }
+    if (newer.file.live()) {
+      return claimant(older) == nullptr && !predates(older_place, newer);
+    }
+    return claimant(older) == nullptr || claimant(newer.file) == nullptr;
+  }
+
   /// The likeliest first: one of the stray's own length, then the live file.
   std::vector<Carrier*> candidates(std::size_t place) {
     const LogFile& stray = family_[place]->file;
@@ -157,9 +248,10 @@ class Grouping {
     };
     std::vector<Carrier*> found;
     for (std::size_t at = 0; at < family_.size(); ++at) {
-      const LogFile& other = family_[at]->file;
-      if (open_to_it(*family_[at]) &&
-          (at < place ? may_be_twins(other, stray) : may_be_twins(stray, other))) {
+      const Carrier& other = *family_[at];
+      if (open_to_it(other) &&
+          (at < place ? may_follow(*family_[place], other) && may_pair(at, *family_[place])
+                      : may_pair(place, other))) {
         found.push_back(family_[at]);
       }
     }

@@ -7,7 +7,7 @@
 namespace sinkd::file {
 
 /// Gives each stray of a family a generation: that of a file with the same bytes, or a new one.
-/// This needs no progress. Returns false if it cannot be told just now.
+/// This works without progress too. Returns false if it cannot be told just now.
 bool group_strays(const std::string& family, FileSet& files, Ledger& ledger, Instant now,
                   Call& call);
 

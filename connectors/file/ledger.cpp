@@ -28,10 +28,10 @@ bool describe_file(Generation& generation) {
   const LogFile& file = generation.file();
   const bool whole_archive = file.compressed() && !file.damaged() && !file.needs_survey() &&
                              file.length() == generation.entry.seen.length;
-  const std::tuple now(file.status().id, whole_archive ? file.status().size : 0,
-                       !generation.live());
-  auto described =
-      std::tie(generation.entry.file, generation.entry.packed, generation.entry.rotated);
+  const std::tuple now(file.status().id, whole_archive ? file.status().size : 0, !generation.live(),
+                       false);
+  Entry& entry = generation.entry;
+  auto described = std::tie(entry.file, entry.packed, entry.rotated, entry.displaced);
   const bool differs = described != now;
   described = now;
   return differs;
@@ -71,6 +71,7 @@ void Ledger::attach(Carrier& carrier, Generation& generation) {
   generation.carriers.push_back(&carrier);
   generation.fate = Generation::Fate::unknown;
   generation.missing_since.reset();
+  generation.end_unseen = false;
   note_change(carrier);
 }
 
@@ -141,6 +142,12 @@ void Ledger::save_if_moved(Generation& generation) {
   }
 }
 
+void Ledger::displace(Generation& orphan, FileId file) {
+  orphan.entry.displaced = true;
+  orphan.entry.file = file;
+  save(orphan);
+}
+
 void Ledger::forget(Generation& orphan) {
   if (orphan.begun()) {
     changes_[orphan.id] = std::nullopt;
@@ -193,7 +200,10 @@ void Ledger::restore(const std::string& id, Entry entry) {
   entry.extent = std::max(entry.extent, generation->entry.extent);
   generation->committed = entry.position.offset;
   generation->ignored = 0;
-  generation->entry = std::move(entry);
+  const Entry before = std::exchange(generation->entry, std::move(entry));
+  if (before.displaced && !generation->entry.displaced) {
+    displace(*generation, before.file);
+  }
 }
 
 void Ledger::acknowledge(const Delta& delta) {

@@ -58,6 +58,8 @@ class Ledger {
   void save(Generation& generation);
   /// Likewise, if its entry names a file that it has left.
   void save_if_moved(Generation& generation);
+  /// From now on, only that very file can continue the orphan.
+  void displace(Generation& orphan, FileId file);
   /// Destroys an orphan, and removes its entry.
   void forget(Generation& orphan);
 
