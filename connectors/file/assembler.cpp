@@ -8,6 +8,9 @@
 namespace sinkd::file {
 namespace {
 
+/// A line takes memory however short it is, so a piece is limited in lines as well as in bytes.
+constexpr std::size_t most_parts = 65'536;
+
 std::uint64_t& ahead(Position& position, Channel channel) {
   return position.ahead.at(std::to_underlying(channel));
 }
@@ -65,13 +68,15 @@ std::string_view Assembler::body(const Open& record) const {
 }
 
 void Assembler::send_pieces(Open& record) {
-  while (body(record).size() > shape_->max_line && !rows_->full()) {
-    std::size_t size = piece_size(record.text, shape_->max_line);
+  const auto too_long = [&] { return body(record).size() > shape_->max_line; };
+  while ((too_long() || record.parts.size() >= most_parts) && !rows_->full()) {
+    std::size_t size = too_long() ? piece_size(record.text, shape_->max_line)
+                                  : record.text.size() - record.parts.back().size;
     send(record, body(record).substr(0, size), true);
     record.text.erase(0, size);
     record.continued = true;
     auto part = record.parts.begin();
-    for (; part->size <= size; ++part) {
+    for (; part + 1 != record.parts.end() && part->size <= size; ++part) {
       size -= part->size;
       ahead(*part->position, record.channel) = part->end;
     }

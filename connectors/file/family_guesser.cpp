@@ -29,6 +29,7 @@ FamilyGuesser::FamilyGuesser(const Listing& listing, const std::vector<Glob>& gl
 void FamilyGuesser::add(const std::string& log) {
   const std::string_view name = name_of(log);
   logs_[std::string(name.substr(0, name.rfind('.')))].insert(log);
+  logs_[std::string(name)].insert(log);
   logs_[""].insert(log);
 }
 

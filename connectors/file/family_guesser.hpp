@@ -22,7 +22,7 @@ class FamilyGuesser {
   void add(const std::string& log);
   [[nodiscard]] const std::set<std::string>& candidates(std::string_view name) const;
 
-  /// Each log is under its stem, and under the empty one.
+  /// Each log is under its name, its stem and the empty one.
   std::map<std::string, std::set<std::string>, std::less<>> logs_{{"", {}}};
 };
 

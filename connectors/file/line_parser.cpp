@@ -4,10 +4,13 @@
 
 #include <string>
 
+#include "core/model/text.hpp"
+
 namespace sinkd::file {
 namespace {
 
 constexpr std::string_view json_space = " \t\r\n";
+constexpr std::string_view replacement = "\uFFFD";
 
 std::optional<Channel> channel_named(std::string_view name) {
   if (name == "stdout") {
@@ -52,6 +55,38 @@ std::string with_short_numbers(std::string_view json) {
   return shortened;
 }
 
+/// The bytes that one U+FFFD stands for: the start of a character that was cut short, or else one.
+std::size_t stray_length(std::string_view text) {
+  for (std::size_t size = std::min<std::size_t>(text.size(), 3); size > 1; --size) {
+    if (utf8_length(std::string(text.substr(0, size)) + "\x80\x80") > size) {
+      return size;
+    }
+  }
+  return 1;
+}
+
+std::string with_replacements(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) {
+    const std::size_t length = utf8_length(text);
+    valid += length > 0 ? text.substr(0, length) : replacement;
+    text.remove_prefix(length > 0 ? length : stray_length(text));
+  }
+  return valid;
+}
+
+/// A container's text has to be shorter than its line, so each U+FFFD is one invalid byte again
+/// until the record is encoded.
+std::string without_replacements(std::string_view text) {
+  std::string shortened;
+  while (!text.empty()) {
+    const bool replaced = text.starts_with(replacement);
+    shortened += replaced ? '\xFF' : text.front();
+    text.remove_prefix(replaced ? replacement.size() : 1);
+  }
+  return shortened;
+}
+
 }  // namespace
 
 struct LineParser::Json {
@@ -79,6 +114,10 @@ std::optional<Output> LineParser::docker_output(std::string_view line) {
       json_->object["time"].get(output.time) != simdjson::SUCCESS || !channel_named(stream)) {
     return std::nullopt;
   }
+  if (repaired()) {
+    text_ = without_replacements(output.text);
+    output.text = text_;
+  }
   output.channel = *channel_named(stream);
   output.partial = !output.text.ends_with('\n');
   if (!output.partial) {
@@ -93,7 +132,13 @@ std::optional<std::string_view> LineParser::object(std::string_view line) {
   if (!line.starts_with('{')) {
     return std::nullopt;
   }
+  repaired_.clear();
   simdjson::error_code error = json_->parse(line);
+  if (error == simdjson::UTF8_ERROR) {
+    repaired_ = with_replacements(line);
+    line = repaired_;
+    error = json_->parse(line);
+  }
   if (error == simdjson::NUMBER_ERROR) {
     error = json_->parse(with_short_numbers(line));
   }

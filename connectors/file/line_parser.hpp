@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "connectors/file/entry.hpp"
@@ -28,8 +29,10 @@ class LineParser {
   /// Nothing if the line does not have that runtime's format.
   std::optional<Output> output(std::string_view line, Parse format);
 
-  /// The line without the space around it, if it is a valid JSON object.
+  /// The line without the space around it, if it is a valid JSON object. If it is one only with
+  /// U+FFFD for what is not UTF-8, that is a repaired copy.
   std::optional<std::string_view> object(std::string_view line);
+  [[nodiscard]] bool repaired() const { return !repaired_.empty(); }
   /// Whether that object has this key.
   [[nodiscard]] bool has_key(std::string_view key) const;
 
@@ -39,6 +42,8 @@ class LineParser {
   std::optional<Output> docker_output(std::string_view line);
 
   std::unique_ptr<Json> json_;
+  std::string repaired_;
+  std::string text_;
 };
 
 }  // namespace sinkd::file

@@ -98,6 +98,9 @@ void RowWriter::begin_log(const std::string& path) {
 }
 
 void RowWriter::end_log() {
+  for (const auto& [cell, document] : std::exchange(repaired_, {})) {
+    batch_->cells[cell] = batch_->store(document);
+  }
   if (batch_->rows.size() == before_log_.rows) {
     batch_->bytes.resize(before_log_.bytes);
     batch_->origins.resize(before_log_.origins);
@@ -159,8 +162,14 @@ bool RowWriter::mark_document(const Record& record, std::span<Cell> cells) {
   if (!object) {
     return false;
   }
-  cells[column::message].offset += static_cast<std::uint32_t>(object->data() - record.text.data());
-  cells[column::message].size = static_cast<std::uint32_t>(object->size());
+  Cell& message = cells[column::message];
+  if (parser_.repaired()) {
+    repaired_.emplace_back(static_cast<std::size_t>(&message - batch_->cells.data()), *object);
+    charge(object->size());
+  } else {
+    message.offset += static_cast<std::uint32_t>(object->data() - record.text.data());
+    message.size = static_cast<std::uint32_t>(object->size());
+  }
   const std::span fields = cells.last(shape_->fields.size());
   for (std::size_t index = 0; index < fields.size(); ++index) {
     if (parser_.has_key(shape_->fields[index].first)) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "connectors/file/line_parser.hpp"
@@ -76,6 +77,8 @@ class RowWriter {
   std::string path_;
   Sizes before_log_;
   std::vector<Cell> shared_;  ///< A row with all that the log's rows have in common.
+  /// Documents by the index of their cell. Storing one at once could move what has been lent.
+  std::vector<std::pair<std::size_t, std::string>> repaired_;
   Cell true_;
   PerChannel<Cell> channels_;
 };

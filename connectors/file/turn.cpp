@@ -8,6 +8,8 @@ namespace {
 /// How long a rotated file's unterminated line waits if nothing shows that its writer has moved on.
 constexpr Duration abandon_time = std::chrono::seconds(20);
 constexpr Duration retry_pause(200);
+/// So many NULs in a row are taken for the end of what a preallocated file has.
+constexpr std::size_t blank_stretch = std::size_t{16} * 1024;
 /// A runtime cuts its lines at 16 KiB unless told otherwise.
 constexpr std::size_t longest_container_line = std::size_t{2} * 1024 * 1024;
 
@@ -31,6 +33,12 @@ std::optional<Instant> finishing_time(const Generation& generation, bool superse
     return file.quiet_since() + settle_time;
   }
   return generation.live() ? std::nullopt : std::optional(file.quiet_since() + abandon_time);
+}
+
+/// A writer that sets its file's size in advance fills in the NULs later.
+bool is_preallocated(const LogFile& file) {
+  static const std::uint64_t blank = hash_of(std::string(Fingerprint::sample_size, '\0'));
+  return file.content().tail == blank && !file.compressed();
 }
 
 /// Just after the last LF within the first `length` bytes.
@@ -133,7 +141,7 @@ bool Turn::at_end(Generation& generation, const Generation* successor, bool fini
     if (successor != nullptr) {
       assembler_->end_whole();  // A runtime may put the rest of a line in the next file.
     } else if (finished) {
-      assembler_->end_all();
+      end_with_file(generation.file());
     } else {
       due = assembler_->end_overdue(generation.last_lines, generation.file().quiet_since(), now_);
     }
@@ -152,16 +160,33 @@ bool Turn::at_end(Generation& generation, const Generation* successor, bool fini
   return true;
 }
 
+/// An archive is finished at once, but the rest of its last line may be in a file yet to come.
+void Turn::end_with_file(const LogFile& file) {
+  const Instant abandoned = file.quiet_since() + abandon_time;
+  if (file.compressed() && now_ < abandoned) {
+    assembler_->end_whole();
+    set_alarm(abandoned);
+  } else {
+    assembler_->end_all();
+  }
+}
+
 /// Returns whether it got to the end.
 bool Turn::read_on(Generation& generation, bool finished) {
   const Position& position = generation.entry.position;
-  const auto excerpt = rows_->full() ? std::nullopt : load_a_line_or_more(generation);
+  std::optional length = generation.length();
+  if (!finished && !rows_->full() && is_preallocated(generation.file())) {
+    length = written_length(generation);
+    set_alarm(now_ + retry_pause);  // Its size does not tell of a write.
+  }
+  const auto excerpt =
+      rows_->full() || !length ? std::nullopt : load_a_line_or_more(generation, *length);
   if (!excerpt) {
     outcome_.more = rows_->full() || call_->stopped();
     set_alarm(now_ + retry_pause);
     return false;
   }
-  const bool to_the_end = excerpt->end() == generation.length();
+  const bool to_the_end = excerpt->end() == length;
   const Beyond after_the_end = finished ? Beyond::nothing : Beyond::nothing_yet;
   split(generation, *excerpt, to_the_end ? after_the_end : Beyond::more);
   if (assembler_) {
@@ -175,12 +200,36 @@ bool Turn::read_on(Generation& generation, bool finished) {
   return !outcome_.more;
 }
 
+/// Where the NULs at the end of a preallocated file start, or its length if that is beyond this
+/// turn's reach. They are searched through once for each size that the file has.
+std::optional<std::uint64_t> Turn::written_length(Generation& generation) {
+  const std::uint64_t length = generation.length();
+  const bool searched = generation.exhausted == length;
+  std::uint64_t written = std::min(length, generation.entry.seen.length);
+  const std::uint64_t reach =
+      written + rows_->appetite() + (2 * (line_limit(*shape_) + Fingerprint::sample_size));
+  std::string buffer;
+  for (std::uint64_t at = written; at < length && written <= reach; at += buffer.size()) {
+    buffer.resize(std::min<std::uint64_t>(blank_stretch, length - at));
+    if (call_->stopped() || !generation.file().read(at, buffer, *call_)) {
+      return std::nullopt;
+    }
+    if (const std::size_t last = buffer.find_last_not_of('\0'); last != std::string::npos) {
+      written = at + last + 1;
+    } else if (searched) {
+      break;
+    }
+    call_->moved("looking for the end of a file");
+  }
+  return written > reach ? length : written;
+}
+
 /// Enough to fill the batch, and beyond what has been seen at least one line or piece.
-std::optional<Excerpt> Turn::load_a_line_or_more(Generation& generation) {
+std::optional<Excerpt> Turn::load_a_line_or_more(Generation& generation, std::uint64_t length) {
   const std::uint64_t seen = generation.entry.seen.length;
   for (std::size_t fresh_bytes = rows_->appetite();; fresh_bytes *= 2) {
-    const auto excerpt = load(generation, fresh_bytes);
-    if (!excerpt || excerpt->end() == generation.length() ||
+    const auto excerpt = load(generation, std::min(length, seen + fresh_bytes));
+    if (!excerpt || excerpt->end() == length ||
         fresh_bytes > line_limit(*shape_) + Fingerprint::sample_size ||
         excerpt->bytes.substr(seen - excerpt->start).contains('\n')) {
       return excerpt;
@@ -191,12 +240,12 @@ std::optional<Excerpt> Turn::load_a_line_or_more(Generation& generation) {
   }
 }
 
-/// From before the position, to beyond all that has been seen.
-std::optional<Excerpt> Turn::load(Generation& generation, std::size_t fresh_bytes) {
+/// From before the position.
+std::optional<Excerpt> Turn::load(Generation& generation, std::uint64_t end) {
   const Entry& entry = generation.entry;
   LogFile& file = generation.file();
   const std::uint64_t start = Fingerprint::sample_start(entry.position.offset);
-  const std::size_t size = std::min(file.length(), entry.seen.length + fresh_bytes) - start;
+  const std::size_t size = end - start;
   if (assembler_) {
     scratch_.resize(size);
   }

@@ -34,9 +34,12 @@ class Turn {
   bool visit(Generation& generation, const Generation* successor);
   bool at_end(Generation& generation, const Generation* successor, bool finished);
 
+  void end_with_file(const LogFile& file);
+
   bool read_on(Generation& generation, bool finished);
-  std::optional<Excerpt> load_a_line_or_more(Generation& generation);
-  std::optional<Excerpt> load(Generation& generation, std::size_t fresh_bytes);
+  std::optional<std::uint64_t> written_length(Generation& generation);
+  std::optional<Excerpt> load_a_line_or_more(Generation& generation, std::uint64_t length);
+  std::optional<Excerpt> load(Generation& generation, std::uint64_t end);
   void split(Generation& generation, const Excerpt& excerpt, Beyond beyond);
   void set_alarm(Instant when);
   void save();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
 #include <set>
 #include <tuple>
 
@@ -18,6 +19,24 @@ bool is_temporary(const std::string& pattern, const std::string& name) {
   const std::filesystem::path path(name);
   return has_wildcard(pattern) && path.extension() == ".tmp" &&
          (name_fits(pattern, path.stem()) || is_unfinished_archive(name));
+}
+
+/// Such as `.log`. The end of `10.0.0` is none.
+bool has_extension(std::string_view name) {
+  const std::size_t dot = name.rfind('.');
+  return dot != std::string_view::npos &&
+         name.find_first_not_of("0123456789", dot + 1) != std::string_view::npos;
+}
+
+/// As `app.log.old` extends `app.log`.
+bool extends_one_of(const std::set<std::string>& names, std::string_view name) {
+  while (!name.empty()) {
+    name.remove_suffix(1);
+    if (names.contains(std::string(name))) {
+      return true;
+    }
+  }
+  return false;
 }
 
 class Walk {
@@ -100,8 +119,9 @@ class Walk {
     const std::string& pattern = glob.parts.back();
     const bool fits = name_fits(pattern, item.name);
     for (Rotation& rotation : rotations_of(item.name)) {
-      // Under `*`, `worker.1` with no `worker` beside it is a log of its own.
-      const bool plausible = !fits || rotation.stem.contains('.') ||
+      // Under `*`, `worker.1` with no `worker` beside it is a log of its own, and so is `10.0.0.1`.
+      // `app.log.1` is not: in mid-rotation there is no `app.log` either.
+      const bool plausible = !fits || has_extension(rotation.stem) ||
                              folder.find(rotation.stem) != nullptr ||
                              (*known_)(stop.path + rotation.stem);
       if (plausible && name_fits(pattern, rotation.stem)) {
@@ -177,8 +197,12 @@ class Walk {
     if (rotated_.empty()) {
       return;
     }
+    std::set<std::string> logs;
+    for (const Sighting& sighting : std::views::values(listing_.files)) {
+      logs.emplace(name_of(sighting.name.family));
+    }
     for (const Sighting& sighting : rotated_) {
-      if (!may_be_live(sighting.name.path)) {
+      if (!may_be_live(sighting.name.path, logs)) {
         listing_.files.erase(sighting.name.path);
       }
     }
@@ -192,8 +216,9 @@ class Walk {
   }
 
   /// A `rotated` that is too wide must not swallow the log itself.
-  [[nodiscard]] bool may_be_live(const std::string& path) const {
-    return rank_of(name_of(path)).numbers.empty() ||
+  [[nodiscard]] bool may_be_live(const std::string& path, const std::set<std::string>& logs) const {
+    const std::string_view name = name_of(path);
+    return (rank_of(name).numbers.empty() && !extends_one_of(logs, name)) ||
            std::ranges::any_of(selection_->files, [&](const Glob& glob) {
              return glob.root + glob.parts.front() == path;
            });
