@@ -51,8 +51,10 @@ class Adoption {
         call_(&call),
         orphans_(ledger.select([](const Generation& each) { return each.orphan(); })) {
     // Where logs start alike, the orphan that knows the most bytes is the least easily misled.
-    std::ranges::stable_sort(orphans_, std::greater(),
-                             [](const Generation* orphan) { return mark_of(*orphan).length; });
+    std::ranges::sort(orphans_, [](const Generation* one, const Generation* other) {
+      return std::pair(mark_of(*other).length, one->entry.serial) <
+             std::pair(mark_of(*one).length, other->entry.serial);
+    });
   }
 
   void run() {

@@ -8,9 +8,10 @@ namespace {
 
 /// How much of their start and their end two folders' paths share.
 std::ptrdiff_t closeness(std::string_view one, std::string_view other) {
-  return (std::ranges::mismatch(one, other).in1 - one.begin()) +
-         (std::mismatch(one.rbegin(), one.rend(), other.rbegin(), other.rend()).first -
-          one.rbegin());
+  const auto shared = [](auto first, auto second) {
+    return std::ranges::mismatch(first, second).in1 - first.begin();
+  };
+  return shared(one, other) + shared(std::views::reverse(one), std::views::reverse(other));
 }
 
 }  // namespace

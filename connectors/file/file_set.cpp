@@ -45,8 +45,9 @@ std::vector<const Sighting*> by_preference(const Listing& listing) {
   for (const Sighting& sighting : std::views::values(listing.files)) {
     sightings.push_back(&sighting);
   }
-  std::ranges::stable_sort(sightings, {}, [](const Sighting* sighting) {
-    return std::pair(!sighting->name.live(), sighting->linked);
+  std::ranges::sort(sightings, {}, [](const Sighting* sighting) {
+    return std::tuple(!sighting->name.live(), sighting->linked,
+                      std::string_view(sighting->name.path));
   });
   return sightings;
 }

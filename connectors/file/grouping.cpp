@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <tuple>
 
 namespace sinkd::file {
 namespace {
@@ -239,7 +240,7 @@ class Grouping {
     return claimant(older) == nullptr || claimant(newer.file) == nullptr;
   }
 
-  /// The likeliest first: one of the stray's own length, then the live file.
+  /// The likeliest first: one of the stray's own length, then the live file, then the oldest.
   std::vector<Carrier*> candidates(std::size_t place) {
     const LogFile& stray = family_[place]->file;
     const auto open_to_it = [&](const Carrier& other) {
@@ -265,8 +266,9 @@ class Grouping {
         }
       }
     }
-    std::ranges::stable_sort(found, {}, [&](const Carrier* other) {
-      return std::pair(other->file.length() != stray.length(), !other->file.live());
+    std::ranges::sort(found, {}, [&](const Carrier* other) {
+      return std::tuple(other->file.length() != stray.length(), !other->file.live(),
+                        std::ranges::find(family_, other) - family_.begin());
     });
     return found;
   }

@@ -8,7 +8,7 @@
 #include "connectors/file/posix.hpp"
 #include "core/model/call.hpp"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib's
 
 namespace sinkd::file {
 
