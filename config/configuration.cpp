@@ -76,21 +76,46 @@ RetryPolicy read_retry(const Value& retry) {
   return {.initial = initial, .max = max == Duration::max() ? std::max(usual.max, initial) : max};
 }
 
+std::vector<Override> read_overrides(const Value& section) {
+  std::vector<Override> overrides;
+  for (const auto& [pattern, settings] : section.entries()) {
+    settings.allow_keys({"key", "columns", "exclude_columns", "topic"});
+    overrides.push_back({.pattern = TablePattern::glob(pattern), .settings = settings});
+  }
+  return overrides;
+}
+
+void refuse_table_keys(const Value& sink) {
+  for (const char* key : {"debezium", "key", "overrides", "on_schema_change", "on_truncate"}) {
+    if (sink[key]) {
+      sink[key].refuse("applies only to a database's tables", "remove it");
+    }
+  }
+}
+
 /// All of a sink but its cluster.
 JobPlan read_sink(const std::string& name, const Value& sink, const Connections& connections) {
   check_name(name, sink);
   sink.allow_keys({"cluster", "from", "into", "format", "envelope", "snapshot", "commit_interval",
-                   "stall_after", "retry", "on_bad_record"});
-  const JobEntry entry{.name = name,
+                   "stall_after", "retry", "on_bad_record", "debezium", "key", "overrides",
+                   "on_schema_change", "on_truncate"});
+  JobEntry entry{.name = name,
                        .from = sink["from"].required(),
                        .into = sink["into"].required(),
                        .format = sink["format"],
-                       .envelope = sink["envelope"]};
-  JobPlan job{.name = name,
-              .source = connections.source(entry),
-              .destination = connections.destination(entry)};
+                       .envelope = sink["envelope"],
+                 .debezium = sink["debezium"],
+                 .key = sink["key"],
+                 .on_schema_change = sink["on_schema_change"],
+                 .on_truncate = sink["on_truncate"],
+                 .overrides = read_overrides(sink["overrides"])};
+  entry.source = connections.source(entry);
+  if (!entry.source.system.empty() && !entry.source.has_tables) {
+    refuse_table_keys(sink);
+  }
+  JobPlan job{.name = name, .source = entry.source, .destination = connections.destination(entry)};
   job.cluster = sink["cluster"].text(job.cluster);
-  job.start = sink["snapshot"].boolean(true) ? Start::beginning : Start::present;
+  job.start = sink["snapshot"].boolean(job.source.default_start == Start::beginning) ? Start::beginning : Start::present;
   job.commit_interval =
       std::min(sink["commit_interval"].duration(job.source.default_commit_interval),
                job.destination.longest_commit_interval);

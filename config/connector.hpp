@@ -3,11 +3,19 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
+#include "config/table_pattern.hpp"
 #include "config/value.hpp"
 #include "core/model/plan.hpp"
 
 namespace sinkd::config {
+
+/// One entry of `overrides`. Of those that match a table, only the first counts.
+struct Override {
+  TablePattern pattern;
+  Value settings;
+};
 
 /// The parts of a job that its connectors read. Each allows the keys of its own mapping,
 /// `connection` among them.
@@ -17,6 +25,14 @@ struct JobEntry {
   Value into;
   Value format;
   Value envelope;
+  // Only for a source that has tables.
+  Value debezium;
+  Value key;
+  Value on_schema_change;
+  Value on_truncate;
+  std::vector<Override> overrides;
+  /// For the destination to go by. Its `system` is empty after a mistake.
+  SourcePlan source;
 };
 
 /// What one connection can do; the rest is left empty. The loader fills in each plan's

@@ -106,6 +106,10 @@ std::string Value::secret() const {
   return *place_->reading->secrets.insert(text()).first;
 }
 
+void Value::conceal(std::string_view part) const {
+  place_->reading->secrets.emplace(part);
+}
+
 std::string Value::verbatim() const {
   return place_->expect_scalar() ? place_->node->text : std::string();
 }

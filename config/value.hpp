@@ -40,6 +40,8 @@ class Value {
   [[nodiscard]] std::string text(std::string_view fallback = {}) const;
   /// Like `text`, and from now on kept out of every message.
   [[nodiscard]] std::string secret() const;
+  /// Keeps one part of its text out of every message, such as the password in a URL.
+  void conceal(std::string_view part) const;
   /// With no variables expanded: a query or a regular expression.
   [[nodiscard]] std::string verbatim() const;
   /// Absolute. A relative one starts at `folder`.

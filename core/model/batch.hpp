@@ -22,7 +22,8 @@ struct Cell {
   std::uint32_t size = 0;
 
   static constexpr Cell null() { return {.offset = no_offset, .size = 0}; }
-  /// The row says nothing about this column, and JSON leaves it out.
+  /// The row says nothing about this column: an old value that the source does not keep, or a
+  /// large one that an update did not change.
   static constexpr Cell absent() { return {.offset = no_offset, .size = 1}; }
   [[nodiscard]] constexpr bool has_value() const { return offset != no_offset; }
   bool operator==(const Cell&) const = default;
@@ -30,13 +31,32 @@ struct Cell {
   static constexpr std::uint32_t no_offset = std::numeric_limits<std::uint32_t>::max();
 };
 
-enum class Op : std::uint8_t { read, insert, update, remove, truncate };
+enum class Op : std::uint8_t {
+  read,    ///< A copied row: `after`.
+  insert,  ///< `after`.
+  /// `after`, and perhaps `before`. If the key has changed, `before` has at least the old key.
+  update,
+  remove,    ///< `before`, with at least the key; where the table has none, with every value.
+  truncate,  ///< No cells.
+};
 
-/// Something that rows are read from in order, such as one log file.
+/// Where a copied row stands in the snapshot.
+enum class Edge : std::uint8_t { none, first, first_of_table, last_of_table, last };
+
+/// A database's transaction. For a copy, the moment that it shows.
+struct Transaction {
+  std::uint64_t id = 0;
+  std::int64_t unix_microseconds = 0;  ///< Of its commit.
+  std::uint64_t previous_commit = 0;   ///< A position in the database's log; 0 if unknown.
+};
+
+/// Something that rows are read from in order: one log file, one transaction, one table's copy.
 struct Origin {
   std::string id;    ///< The same on every reading, and never that of another origin.
   std::string name;  ///< What the operator calls it: the file's path.
   std::string key;   ///< Keeps its rows together and in order where the table has no key.
+  std::string_view unit = "offset";  ///< What Row::position counts. A literal.
+  Transaction transaction;
 };
 
 /// One event. A log line is a row too.
@@ -44,11 +64,13 @@ struct Row {
   static constexpr std::uint32_t no_cells = std::numeric_limits<std::uint32_t>::max();
 
   std::uint64_t position = 0;       ///< Within the origin: the line's offset.
+  std::uint64_t log_position = 0;   ///< Of a change, in the database's log. Rows may share one.
   std::uint32_t origin = 0;         ///< Index into Batch::origins.
   std::uint32_t table = 0;          ///< Index into Batch::tables.
   std::uint32_t before = no_cells;  ///< Index of the first of its old values in Batch::cells.
   std::uint32_t after = no_cells;   ///< Likewise for its new values; one cell for each column.
   Op op = Op::insert;
+  Edge edge = Edge::none;
   /// The body is a valid JSON object, with no space around it. JSON formats send that object, and
   /// add to it the `value` columns that are not absent.
   bool document = false;
@@ -87,6 +109,9 @@ struct Batch {
   }
   [[nodiscard]] std::span<const Cell> after(const Row& row) const {
     return {cells.data() + row.after, tables[row.table]->columns.size()};
+  }
+  [[nodiscard]] std::span<const Cell> before(const Row& row) const {
+    return {cells.data() + row.before, tables[row.table]->columns.size()};
   }
 
   /// Empties the batch, and keeps its memory for the next rows.

@@ -46,6 +46,7 @@ class Destination {
 
   /// Between commits, before a table's first rows: creates its place if `defined` knows of none,
   /// else fails unless that very place is still there. Returns what there is new to remember.
+  /// Called again for each new shape of the table, whose rows are then the only ones to come.
   virtual Result<Delta> define(const Table& table, const Progress& defined, Call& call) = 0;
 
   /// Stages the rows, invisibly. The batch is reused as soon as this returns.

@@ -36,6 +36,9 @@ struct SourcePlan {
   std::string connection;  ///< Its name, if it has one.
   FixedSettings fixed;
   bool per_node = false;  ///< Each node has its own data, and so its own progress.
+  bool has_tables = false;  ///< Its rows are a database's, and can change.
+  bool takes_over = false;  ///< It goes on where another program stopped.
+  Start default_start = Start::beginning;
   Duration default_commit_interval{};
   /// Cannot fail or block. `predecessor`, if any, is the closed source from before an edit to the
   /// job; the new one takes over what that holds.
@@ -60,8 +63,15 @@ struct DestinationPlan {
 struct ConnectionPlan {
   /// Like Destination::peek. For a name that no job has, it shows that the system can be used.
   std::function<Result<Progress>(const JobContext&, Call&)> peek;
-  /// Removes what the job left behind in this system. Idempotent.
+  /// Removes the job's progress. Idempotent.
   std::function<Result<>(const JobContext&, Call&)> release;
+
+  // Only where being a job's source leaves something behind:
+
+  /// Removes that, given the source's progress, if any is left. Idempotent.
+  std::function<Result<>(const JobContext&, const Progress&, Call&)> release_source;
+  /// Says what that costs the system now; empty if it is gone.
+  std::function<Result<std::string>(const JobContext&, Call&)> leavings;
 };
 
 using ConnectionPlans = std::map<std::string, ConnectionPlan>;

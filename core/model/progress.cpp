@@ -27,4 +27,16 @@ Progress section(const Progress& progress, std::string_view prefix) {
   return entries;
 }
 
+std::string table_prefix(std::string_view table) {
+  std::string prefix = "table/";
+  for (const char letter : table) {
+    if (letter == '/' || letter == '%') {
+      prefix += letter == '/' ? "%2F" : "%25";
+    } else {
+      prefix += letter;
+    }
+  }
+  return prefix + '/';
+}
+
 }  // namespace sinkd

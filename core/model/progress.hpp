@@ -23,4 +23,8 @@ void merge_delta(Delta& delta, const Delta& later, std::string_view prefix = {})
 /// The entries whose keys start with `prefix`, without it.
 Progress section(const Progress& progress, std::string_view prefix);
 
+/// Starts the keys of all that a connector remembers about one table, by its full name.
+/// Resetting the table removes them.
+std::string table_prefix(std::string_view table);
+
 }  // namespace sinkd

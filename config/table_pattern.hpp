@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace sinkd::config {
+
+/// Names tables as `SCHEMA.TABLE`, or as `TABLE` in the schema `public`. Letter case counts. A part
+/// in double quotes is taken as it stands, dots and stars included, with `""` for a quote.
+class TablePattern {
+ public:
+  static TablePattern exact(std::string_view text) { return {text, false}; }
+  /// `*` stands for any text within a part, and `?` for one character.
+  static TablePattern glob(std::string_view text) { return {text, true}; }
+
+  [[nodiscard]] bool matches(std::string_view schema, std::string_view table) const;
+  /// It can match only one table.
+  [[nodiscard]] bool literal() const { return !schema_.wild && !table_.wild; }
+  [[nodiscard]] bool complete() const { return !schema_.text.empty() && !table_.text.empty(); }
+  /// With its schema, and without quotes.
+  [[nodiscard]] std::string text() const { return schema_.text + '.' + table_.text; }
+
+ private:
+  struct Part {
+    std::string text;
+    bool wild = false;
+
+    [[nodiscard]] bool matches(std::string_view name) const;
+  };
+
+  TablePattern(std::string_view text, bool globbing);
+  /// Removes the part from the start of `text`, up to a dot or, if it is the `last`, to the end.
+  static Part take_part(std::string_view& text, bool globbing, bool last);
+
+  Part schema_;
+  Part table_;
+};
+
+}  // namespace sinkd::config
