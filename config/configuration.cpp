@@ -100,10 +100,10 @@ JobPlan read_sink(const std::string& name, const Value& sink, const Connections&
                    "stall_after", "retry", "on_bad_record", "debezium", "key", "overrides",
                    "on_schema_change", "on_truncate"});
   JobEntry entry{.name = name,
-                       .from = sink["from"].required(),
-                       .into = sink["into"].required(),
-                       .format = sink["format"],
-                       .envelope = sink["envelope"],
+                 .from = sink["from"].required(),
+                 .into = sink["into"].required(),
+                 .format = sink["format"],
+                 .envelope = sink["envelope"],
                  .debezium = sink["debezium"],
                  .key = sink["key"],
                  .on_schema_change = sink["on_schema_change"],
@@ -115,7 +115,9 @@ JobPlan read_sink(const std::string& name, const Value& sink, const Connections&
   }
   JobPlan job{.name = name, .source = entry.source, .destination = connections.destination(entry)};
   job.cluster = sink["cluster"].text(job.cluster);
-  job.start = sink["snapshot"].boolean(job.source.default_start == Start::beginning) ? Start::beginning : Start::present;
+  job.start = sink["snapshot"].boolean(job.source.default_start == Start::beginning)
+                  ? Start::beginning
+                  : Start::present;
   job.commit_interval =
       std::min(sink["commit_interval"].duration(job.source.default_commit_interval),
                job.destination.longest_commit_interval);

@@ -35,7 +35,7 @@ struct SourcePlan {
   std::string system;
   std::string connection;  ///< Its name, if it has one.
   FixedSettings fixed;
-  bool per_node = false;  ///< Each node has its own data, and so its own progress.
+  bool per_node = false;    ///< Each node has its own data, and so its own progress.
   bool has_tables = false;  ///< Its rows are a database's, and can change.
   bool takes_over = false;  ///< It goes on where another program stopped.
   Start default_start = Start::beginning;

@@ -8,8 +8,8 @@ from typing import Any
 
 import pytest
 
-from harness import Daemon, Kafka, Sink, unique_name
-from testbed import KafkaBroker, Relay
+from harness import Daemon, Database, Kafka, Sink, TableSink, unique_name
+from testbed import ConnectWorker, KafkaBroker, PostgresServer, Relay, temporary_postgres
 
 
 @pytest.fixture(scope="session")
@@ -50,6 +50,54 @@ def kafka(broker: KafkaBroker) -> Kafka:
     return Kafka(broker.address)
 
 
+@pytest.fixture(scope="session")
+def shared_postgres() -> Iterator[PostgresServer]:
+    with temporary_postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(shared_postgres: PostgresServer) -> PostgresServer:
+    """The server that tests share. A test may leave it killed or frozen."""
+    shared_postgres.start()
+    return shared_postgres
+
+
+@pytest.fixture
+def new_postgres() -> Iterator[Callable[..., PostgresServer]]:
+    """Starts a server with PostgresServer's options, for one test."""
+    with ExitStack() as cleanup:
+        yield lambda **options: cleanup.enter_context(temporary_postgres(**options))
+
+
+@pytest.fixture
+def databases_to_drop() -> Iterator[list[Database]]:
+    """Outlasts every daemon, since a database cannot be dropped while its slot is read."""
+    databases: list[Database] = []
+    yield databases
+    for database in databases:
+        database.server.start()
+        database.drop()
+
+
+@pytest.fixture
+def database(postgres: PostgresServer, databases_to_drop: list[Database]) -> Database:
+    """An empty database on the shared server."""
+    databases_to_drop.append(Database(postgres))
+    return databases_to_drop[-1]
+
+
+@pytest.fixture(scope="module")
+def connect(shared_broker: KafkaBroker) -> Iterator[ConnectWorker]:
+    """Kafka Connect with Debezium. A test removes the connectors that it starts."""
+    shared_broker.start()
+    with (
+        tempfile.TemporaryDirectory(prefix="sinkd-connect-") as path,
+        ConnectWorker(Path(path), shared_broker.address) as worker,
+    ):
+        yield worker
+
+
 @pytest.fixture
 def folder() -> Iterator[Path]:
     """Like `tmp_path`, but short enough to hold a Unix socket."""
@@ -58,7 +106,7 @@ def folder() -> Iterator[Path]:
 
 
 @pytest.fixture
-def new_daemon(folder: Path) -> Iterator[Callable[[], Daemon]]:
+def new_daemon(folder: Path, databases_to_drop: list[Database]) -> Iterator[Callable[[], Daemon]]:
     """Makes a daemon with a folder of its own. pytest shows its log if the test fails."""
     with ExitStack() as cleanup:
 
@@ -91,3 +139,8 @@ def new_sink(folder: Path, kafka: Kafka) -> Iterator[Callable[[], Sink]]:
 @pytest.fixture
 def sink(new_sink: Callable[[], Sink]) -> Sink:
     return new_sink()
+
+
+@pytest.fixture
+def table_sink(database: Database, kafka: Kafka) -> TableSink:
+    return TableSink(database, kafka)

@@ -6,7 +6,7 @@ import threading
 import pytest
 from confluent_kafka import KafkaException
 
-from harness import LogFile, assert_exactly_once, eventually, unique_name
+from harness import LogFile, assert_exactly_once, assert_same_rows, eventually, replay, unique_name
 from testbed import ApiKey
 
 
@@ -38,6 +38,35 @@ def begin(kafka, topic, value, **settings):
 def test_the_comparison_names_what_went_wrong(received, complaint):
     with pytest.raises(AssertionError, match=complaint):
         assert_exactly_once(list(received), list("abc"))
+
+
+def event(op, before=None, after=None):
+    return {"op": op, "before": before, "after": after}
+
+
+ONE, ONE_CHANGED, TWO = {"id": 1, "n": 0}, {"id": 1, "n": 1}, {"id": 2, "n": 0}
+
+
+@pytest.mark.parametrize(
+    ("key", "wrong", "complaint"),
+    [
+        (["id"], event("c", after=ONE_CHANGED), "creates a key that exists"),
+        (["id"], event("u", TWO, TWO), "changes a key that does not exist"),
+        (["id"], event("d", TWO), "changes a key that does not exist"),
+        (["id"], event("u", ONE_CHANGED, ONE), "has another `before`"),
+        ([], event("d", ONE_CHANGED), "changes a row that does not exist"),
+    ],
+)
+def test_the_replay_refuses_an_impossible_history(key, wrong, complaint):
+    with pytest.raises(AssertionError, match=f"event 1 {complaint}"):
+        replay([event("r", after=ONE), wrong], key, whole_before=True)
+
+
+def test_equal_rows_without_a_key_are_counted():
+    rows = replay([event("r", after=ONE)] * 3 + [event("d", ONE)], [], whole_before=True)
+    assert_same_rows(rows, [ONE, ONE])
+    with pytest.raises(AssertionError, match="1 rows only in the topic"):
+        assert_same_rows(rows, [ONE])
 
 
 def test_the_reader_waits_for_an_open_transaction_and_skips_an_aborted_one(kafka, topic):

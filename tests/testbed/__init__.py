@@ -1,7 +1,9 @@
 """Real servers on loopback, for the tests, the demo, the benchmark and people by hand."""
 
 from testbed.certificates import Authority
+from testbed.connect import ConnectWorker
 from testbed.kafka import AUTHORIZER, LOSES_ABORT_MARKERS, STOCK_TRANSACTION_LOG, KafkaBroker
+from testbed.postgres import PostgresServer, temporary_postgres
 from testbed.process import reserve_port, spawn
 from testbed.relay import ApiKey, Relay
 
@@ -11,8 +13,11 @@ __all__ = [
     "STOCK_TRANSACTION_LOG",
     "ApiKey",
     "Authority",
+    "ConnectWorker",
     "KafkaBroker",
+    "PostgresServer",
     "Relay",
     "reserve_port",
     "spawn",
+    "temporary_postgres",
 ]

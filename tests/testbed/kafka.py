@@ -62,6 +62,23 @@ _SECURITY = "org.apache.kafka.common.security"
 _SCRAM_MECHANISMS = ("SCRAM-SHA-256", "SCRAM-SHA-512")
 
 
+def java_command(jars: str, folder: Path, jvm: Sequence[str]) -> list[str]:
+    """For a server that lives in `folder`, with the jars that scripts/setup calls `jars`."""
+    # A killed JVM leaves its temporary files behind, so they go where its data is.
+    temporary = ["-XX:-UsePerfData", f"-Djava.io.tmpdir={folder}"]
+    timestamps = [
+        "-Dorg.slf4j.simpleLogger.showDateTime=true",
+        "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
+    ]
+    return ["java", *jvm, *temporary, *timestamps, "-cp", f"{CACHE}/{jars}/*"]
+
+
+def write_properties(path: Path, settings: Settings) -> None:
+    path.write_text(
+        "".join(f"{name}={value}\n" for name, value in settings.items() if value is not None)
+    )
+
+
 class KafkaBroker(Server):
     """Clients reach it at `address`, or through faults at `relay.address`.
 
@@ -88,9 +105,7 @@ class KafkaBroker(Server):
         }
         self._settings = settings or {}
         self._users = users or {}
-        # A killed JVM leaves its temporary files behind, so they go where its data is.
-        temporary = ["-XX:-UsePerfData", f"-Djava.io.tmpdir={self.folder}"]
-        self._java = ["java", *jvm, *temporary, "-cp", f"{CACHE}/kafka/*"]
+        self._java = java_command("kafka", self.folder, jvm)
         self.address = self.address_of("PLAIN")
         self.relay = Relay(self._ports["RELAYED"])
         self.relay.restore()
@@ -110,16 +125,10 @@ class KafkaBroker(Server):
             **self._sasl_settings(),
             **self._settings,
         }
-        (self.folder / "server.properties").write_text(
-            "".join(f"{name}={value}\n" for name, value in settings.items() if value is not None)
-        )
+        write_properties(self.folder / "server.properties", settings)
         if not (self.folder / "data/meta.properties").exists():
             self._format()
-        timestamps = [
-            "-Dorg.slf4j.simpleLogger.showDateTime=true",
-            "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
-        ]
-        return [*self._java, *timestamps, "kafka.Kafka", "server.properties"]
+        return [*self._java, "kafka.Kafka", "server.properties"]
 
     def _is_ready(self, output: str) -> bool:
         return "Kafka Server started" in output

@@ -9,6 +9,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -40,6 +41,23 @@ def spawn(command: Sequence[str | Path], **options: Any) -> subprocess.Popen[byt
     return _launcher.submit(lambda: subprocess.Popen(tied, **options)).result()
 
 
+def end_process(pid: int, number: signal.Signals, *, timeout: float | None = None) -> None:
+    """Sends the signal, and returns once the process is gone."""
+    with suppress(ProcessLookupError), open(os.pidfd_open(pid), "rb") as handle:
+        os.kill(pid, number)
+        if not select.select([handle], [], [], timeout)[0]:
+            raise TimeoutError(f"process {pid} still runs {timeout} s after {number.name}")
+
+
+def children_of(pid: int) -> list[int]:
+    children = []
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):
+            if f"\nPPid:\t{pid}\n".encode() in status.read_bytes():
+                children.append(int(status.parent.name))
+    return children
+
+
 class Server(ABC):
     """A server that keeps its data, log and process id in one folder."""
 
@@ -63,14 +81,14 @@ class Server(ABC):
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.kill()
+        self.close()
 
     @property
     def pid(self) -> int | None:
         """None unless it is alive. Its working folder tells it from a later owner of the id."""
         try:
             pid = int(self._pid_file.read_text())
-            return pid if Path(f"/proc/{pid}/cwd").samefile(self.folder) else None
+            return pid if Path(f"/proc/{pid}/cwd").readlink().is_relative_to(self.folder) else None
         except (OSError, ValueError):
             return None
 
@@ -102,11 +120,13 @@ class Server(ABC):
     def kill(self) -> None:
         """kill -9. Returns once it is gone; its data stays."""
         if pid := self.pid:
-            with open(os.pidfd_open(pid), "rb") as handle:
-                os.kill(pid, signal.SIGKILL)
-                select.select([handle], [], [])
+            end_process(pid, signal.SIGKILL)
         if self._child:
             self._child.wait()
+
+    def close(self) -> None:
+        """Ends it for good."""
+        self.kill()
 
     def restart(self) -> None:
         self.kill()
