@@ -142,5 +142,11 @@ def sink(new_sink: Callable[[], Sink]) -> Sink:
 
 
 @pytest.fixture
+def orders(database: Database) -> None:
+    """The table that a TableSink reads, with the ids 1 to 3."""
+    database.create_orders()
+
+
+@pytest.fixture
 def table_sink(database: Database, kafka: Kafka) -> TableSink:
     return TableSink(database, kafka)

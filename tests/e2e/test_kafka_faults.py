@@ -2,16 +2,8 @@
 
 import pytest
 
-from harness import Kafka, assert_exactly_once, config_of, eventually, unique_name
+from harness import Kafka, assert_exactly_once, config_of, eventually, hints, unique_name
 from testbed import LOSES_ABORT_MARKERS, ApiKey
-
-
-def hints(status):
-    return " ".join(status["details"]["hints"])
-
-
-def errors(daemon, sink):
-    return [row["error"] for row in daemon.history(sink.name) if row["error"]]
 
 
 def start_through(relay, daemon, sink, *, properties=None, **keys):
@@ -110,7 +102,7 @@ def test_a_brief_cut_is_ridden_out_without_a_stall(relay, daemon, sink):
     relay.restore()
 
     sink.assert_delivered(daemon)
-    assert errors(daemon, sink) == []
+    assert daemon.errors(sink.name) == []
 
 
 @pytest.mark.parametrize("topic", ["topic", "progress_topic"])
@@ -133,7 +125,7 @@ def test_a_commit_whose_reply_is_lost_makes_the_sink_fence_again(relay, daemon, 
 
     sink.assert_delivered(daemon)
     assert relay.requests[ApiKey.INIT_PRODUCER_ID] > fencings
-    assert "reply to a commit was lost" in errors(daemon, sink)[0]
+    assert "reply to a commit was lost" in daemon.errors(sink.name)[0]
 
 
 def test_a_commit_that_the_daemon_never_heard_of_is_not_written_twice(relay, daemon, sink):
@@ -167,7 +159,7 @@ def test_a_daemon_frozen_past_its_transaction_time_out_sends_it_again(relay, kaf
 
     daemon.thaw()
     sink.assert_delivered(daemon)
-    assert "timed out" in errors(daemon, sink)[0]
+    assert "timed out" in daemon.errors(sink.name)[0]
 
 
 def test_a_strangers_open_transaction_does_not_hide_newer_progress(kafka, daemon, sink):
@@ -202,7 +194,7 @@ def test_a_writer_that_is_fenced_says_so_and_repeats_nothing(kafka, daemon, sink
     sink.log.write(10)
 
     sink.assert_delivered(daemon)
-    assert "fenced" in errors(daemon, sink)[0]
+    assert "fenced" in daemon.errors(sink.name)[0]
 
 
 def test_an_idle_sink_writes_nothing(relay, daemon, sink):

@@ -3,7 +3,7 @@
 import pytest
 from confluent_kafka.admin import ConfigResource
 
-from harness import assert_exactly_once, eventually
+from harness import assert_exactly_once, eventually, hints
 from testbed import STOCK_TRANSACTION_LOG, reserve_port
 
 SINGLE_BROKER_SETTINGS = (
@@ -11,10 +11,6 @@ SINGLE_BROKER_SETTINGS = (
     "transaction.state.log.min.isr",
     "offsets.topic.replication.factor",
 )
-
-
-def hints(status):
-    return " ".join(status["details"]["hints"])
 
 
 def failed_check(daemon):

@@ -30,6 +30,7 @@ Settings = Mapping[str, str | int]
 _FOR_CAPTURE: Settings = {
     "listen_addresses": HOST,
     "unix_socket_directories": "",
+    "shared_buffers": "128MB",
     "wal_level": "logical",
     "max_replication_slots": 32,
     "max_wal_senders": 32,
@@ -118,8 +119,10 @@ class PostgresServer(Server):
             f"{'hostssl' if self._tls else 'host'} all all {HOST}/32 scram-sha-256\n"
         )
         settings = {**_FOR_CAPTURE, "port": self.port, **self._tls_settings(), **self.settings}
-        options = [f"--{name}={value}" for name, value in settings.items()]
-        return [*_AS_ACCOUNT, PROGRAMS / "postgres", "-D", self.data, *options]
+        (self.data / "postgresql.conf").write_text(
+            "".join(f"{name} = '{value}'\n" for name, value in settings.items())
+        )
+        return [*_AS_ACCOUNT, PROGRAMS / "postgres", "-D", self.data]
 
     def _is_ready(self, output: str) -> bool:
         return "database system is ready to accept" in output

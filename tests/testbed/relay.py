@@ -29,7 +29,8 @@ class ApiKey(IntEnum):
 class _Trap:
     api_key: int
     containing: bytes
-    then: Callable[[], None]
+    when: Callable[[], bool]
+    then: Callable[[], None] | None  # None holds the reply back, in place of losing it.
     sprung: threading.Event = field(default_factory=threading.Event)
 
 
@@ -99,14 +100,26 @@ class Relay:
             self._flowing.set()
 
     def lose_reply(
-        self, api_key: int, *, containing: bytes = b"", then: Callable[[], None] = lambda: None
+        self,
+        api_key: int,
+        *,
+        containing: bytes = b"",
+        when: Callable[[], bool] = lambda: True,
+        then: Callable[[], None] = lambda: None,
     ) -> threading.Event:
         """Delivers the next such request, then cuts its connection in place of the reply.
 
-        `then` runs once the broker has answered and before the client can know: pass `refuse`,
-        or a daemon's `kill`. The returned event is set when the reply has been lost.
+        `when` is asked while the request waits. `then` runs once the broker has answered and
+        before the client can know: pass `refuse`, or a daemon's `kill`. The returned event is
+        set when the reply has been lost.
         """
-        trap = _Trap(api_key, containing, then)
+        return self._set(_Trap(api_key, containing, when, then))
+
+    def silence_after(self, api_key: int, *, when: Callable[[], bool]) -> threading.Event:
+        """Delivers the next such request, then falls silent and sets the returned event."""
+        return self._set(_Trap(api_key, b"", when, None))
+
+    def _set(self, trap: _Trap) -> threading.Event:
         with self._lock:
             self._traps.append(trap)
         return trap.sprung
@@ -149,16 +162,20 @@ class Relay:
         with self._lock:
             self.requests[api_key] += 1
             for trap in self._traps:
-                if trap.api_key == api_key and trap.containing in request:
+                if trap.api_key == api_key and trap.containing in request and trap.when():
                     self._traps.remove(trap)
-                    link.doomed[correlation_id] = trap
+                    if trap.then:
+                        link.doomed[correlation_id] = trap
+                    else:
+                        self._flowing.clear()
+                        trap.sprung.set()
                     return
 
     def _pass_replies(self, link: _Link) -> None:
         with suppress(OSError):
             for reply in _frames(link.broker):
                 self._flowing.wait()
-                if trap := link.doomed.get(reply[4:8]):
+                if (trap := link.doomed.get(reply[4:8])) and trap.then:
                     trap.then()
                     trap.sprung.set()
                     break

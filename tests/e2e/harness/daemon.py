@@ -37,6 +37,10 @@ class Response(NamedTuple):
         return json.loads(self.text)
 
 
+def hints(status: Row) -> str:
+    return " ".join(status["details"]["hints"])
+
+
 class Daemon:
     """Lives in `folder`, with `sinkd.yaml` and, unless that says otherwise, `state/`.
 
@@ -173,6 +177,18 @@ class Daemon:
     def states(self, name: str) -> list[str]:
         """The statuses in a sink's history, oldest first."""
         return [row["status"] for row in self.history(name)]
+
+    def errors(self, name: str) -> list[str]:
+        """The errors in a sink's history, oldest first."""
+        return [row["error"] for row in self.history(name) if row["error"]]
+
+    def wait_for_warning(self, name: str, text: str) -> str:
+        def warned() -> str:
+            warnings: list[str] = self.status(name)["warnings"]
+            assert any(text in warning for warning in warnings), warnings
+            return next(warning for warning in warnings if text in warning)
+
+        return eventually(warned, f"{name} to warn of {text}")
 
     def wait_for(self, name: str, state: str, *, error: str = "") -> Row:
         """Returns the sink's status once it is `state`, with `error` in its error."""

@@ -102,8 +102,10 @@ class Kafka:
         records = map(Record.of, self.messages(topic, settled=settled))
         return sorted(records, key=lambda record: (record.partition, record.offset))
 
-    def messages(self, topic: str, *, settled: bool = True) -> Iterator[Message]:
-        """Like `read`, in bounded memory."""
+    def messages(
+        self, topic: str, *, settled: bool = True, start: int = OFFSET_BEGINNING
+    ) -> Iterator[Message]:
+        """Like `read`, in bounded memory, from the offset `start`."""
         ends = self.end_offsets(topic, stable=not settled)
         reader = {
             "group.id": "unused",
@@ -114,7 +116,7 @@ class Kafka:
             "fetch.queue.backoff.ms": 10,
         }
         with closing(Consumer(self._settings | reader)) as consumer:
-            consumer.assign([TopicPartition(topic, p, OFFSET_BEGINNING) for p in ends])
+            consumer.assign([TopicPartition(topic, p, start) for p in ends])
             deadline = time.monotonic() + PATIENCE_S
             while ends:
                 assert time.monotonic() < deadline, f"a transaction on {topic} stays open: {ends}"

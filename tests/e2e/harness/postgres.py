@@ -59,6 +59,13 @@ class Database:
         (value,) = self.column(query, *parameters)
         return value
 
+    def create_orders(self, name: str = "orders", *, rows: int = 3) -> None:
+        """A small table, whose ids count from 1. `name` is as in SQL."""
+        self.execute(
+            f"CREATE TABLE {name} (id int PRIMARY KEY, item text, n int DEFAULT 0);"
+            f"INSERT INTO {name} SELECT i, 'item ' || i FROM generate_series(1, {rows}) i"
+        )
+
     def create_role(self, attributes: str = "LOGIN REPLICATION") -> str:
         """Returns its name. Its password is PASSWORD."""
         name = unique_name("role")

@@ -61,6 +61,15 @@ class TableSink:
             "sinks": {self.name: self.definition(**keys)},
         }
 
+    def start(self, daemon: Daemon, **keys: Any) -> None:
+        """Starts the daemon with `config(**keys)`, and returns once the sink has caught up."""
+        daemon.start(self.config(**keys))
+        daemon.catch_up(self.name)
+
+    def written(self) -> int:
+        """The offsets that `topic` has used up, by uncommitted records and markers too."""
+        return sum(self.kafka.end_offsets(self.topic).values())
+
     def records(self, topic: str = "") -> list[Record]:
         return self.kafka.read(topic or self.topic)
 
@@ -69,16 +78,21 @@ class TableSink:
         return [record.json() for record in self.records(topic) if record.value is not None]
 
     def assert_mirrors(
-        self, daemon: Daemon, *tables: str, topic: str = "", key: Sequence[str] | None = None
+        self,
+        daemon: Daemon,
+        *tables: str,
+        topic: str = "",
+        key: Sequence[str] | None = None,
+        skip: int = 0,
     ) -> list[Event]:
         """Once it has caught up, a strict replay of the topic equals each table.
 
         Names are as in SQL, and default to `orders`; `key` defaults to the primary key. Columns
         must be of types that Debezium writes as `to_jsonb` does: integers, text, uuid, boolean.
-        Returns the topic's events.
+        Returns the events, less the first `skip`, which are not replayed either.
         """
         daemon.catch_up(self.name)
-        events = self.events(topic)
+        events = self.events(topic)[skip:]
         for table in tables or ("orders",):
             (about,) = self.database.rows(_DESCRIPTION, table)
             replayed = replay(
@@ -88,6 +102,11 @@ class TableSink:
             )
             assert_same_rows(replayed, self.database.column(f"SELECT to_jsonb(t.*) FROM {table} t"))
         return events
+
+
+def operations(events: Sequence[Event]) -> str:
+    """Each event's `op`, as in "rrcud"."""
+    return "".join(event["op"] for event in events)
 
 
 def _is_about(event: Event, table: Row) -> bool:
