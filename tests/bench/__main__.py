@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import logs, resting
+from bench import logs, orders, resting
 from bench.measure import describe_machine
 from harness import Kafka
 from testbed.kafka import FULL_SPEED_JVM, KafkaBroker
@@ -18,14 +18,24 @@ def count(text: str) -> int:
     return number
 
 
-def main() -> None:
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench")
-    parser.add_argument("workload", choices=["logs"])
-    parser.add_argument("--lines", type=count, default=3_000_000)
-    parser.add_argument("--rounds", type=count, default=5)
-    parser.add_argument("--idle", type=count, default=60)
-    options = parser.parse_args()
+    workloads = parser.add_subparsers(dest="workload", required=True)
+    log = workloads.add_parser("logs")
+    log.add_argument("--lines", type=count, default=3_000_000)
+    log.add_argument("--rounds", type=count, default=5)
+    log.add_argument("--idle", type=count, default=60)
+    table = workloads.add_parser("postgres")
+    table.add_argument("--rows", type=count, default=2_000_000)
+    table.add_argument("--changes", type=count, default=1_000_000)
+    table.add_argument("--transaction", type=count, default=1000)
+    table.add_argument("--rounds", type=count, default=3)
+    table.add_argument("--alone", action="store_true")
+    return parser.parse_args()
 
+
+def main() -> None:
+    options = parse_options()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(describe_machine())
     with tempfile.TemporaryDirectory(prefix="sinkd-bench-") as scratch:
@@ -33,8 +43,12 @@ def main() -> None:
         settings = {"log.segment.delete.delay.ms": 0}
         with KafkaBroker(folder / "kafka", settings=settings, jvm=FULL_SPEED_JVM) as broker:
             kafka = Kafka(broker.address)
-            logs.compare(folder, kafka, options.lines, options.rounds)
-            resting.measure(folder, kafka, options.idle, options.rounds)
+            if options.workload == "logs":
+                logs.compare(folder, kafka, options.lines, options.rounds)
+                resting.measure(folder, kafka, options.idle, options.rounds)
+            else:
+                size = orders.Size(options.rows, options.changes, options.transaction)
+                orders.compare(folder, kafka, size, options.rounds, alone=options.alone)
 
 
 try:

@@ -1,33 +1,18 @@
 """A log into a topic: sinkd beside kcat, which sends raw lines and keeps no progress."""
 
 import json
-import time
 from collections.abc import Callable
 from contextlib import closing
 from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
 
-from bench.measure import cpu_seconds, peak_mib, print_table, spread
+from bench.measure import Figures, print_comparison, watch
 from bench.workload import default_config, write_access_log
 from harness import Daemon, Kafka, unique_name
-from harness.checks import PATIENCE_S
 from testbed import spawn
 
 WARM_UP_LINES = 3_000_000
-POLL_INTERVAL_S = 0.02
 KCAT_TUNING = ("linger.ms=50", "enable.idempotence=true", "queue.buffering.max.messages=1000000")
-
-
-class Figures(NamedTuple):
-    rate: float
-    flowing_rate: float
-    cpu_us: float
-    peak_mib: float
-
-
-# The heading and the decimal places of each of the figures.
-COLUMNS = (("lines/s", 0), ("lines/s without start-up", 0), ("CPU µs a line", 2), ("peak MiB", 1))
 
 
 class Run:
@@ -41,25 +26,7 @@ class Run:
         kafka.create_topic(self.topic)
 
     def watch(self, pid: int) -> Figures:
-        """Follows a mover that has just been launched until the last line is committed."""
-        launched = flowing = moved = time.monotonic()
-        written, peak = 0, 0.0
-        while written < self.lines or self._end_offset(stable=True) < self.lines:
-            time.sleep(POLL_INTERVAL_S)
-            now = time.monotonic()
-            peak = max(peak, peak_mib(pid))
-            if (end := self._end_offset(stable=False)) > written:
-                written, moved = end, now
-            if not written:
-                flowing = now
-            assert now - moved < PATIENCE_S, f"the topic stays at {written:,} records"
-        ended = time.monotonic()
-        return Figures(
-            rate=self.lines / (ended - launched),
-            flowing_rate=self.lines / (ended - flowing),
-            cpu_us=cpu_seconds(pid) * 1e6 / self.lines,
-            peak_mib=max(peak, peak_mib(pid)),
-        )
+        return watch(self.kafka, self.topic, pid, self.lines)
 
     def verify(self, line_of: Callable[[bytes], bytes]) -> None:
         """Compares the topic with the log, line by line, then deletes it."""
@@ -68,9 +35,6 @@ class Run:
             for number, (got, wanted) in enumerate(zip_longest(received, map(bytes.rstrip, log))):
                 assert got == wanted, f"record {number:,} is {got!r}, not {wanted!r}"
         self.kafka.delete_topic(self.topic)
-
-    def _end_offset(self, *, stable: bool) -> int:
-        return self.kafka.end_offsets(self.topic, stable=stable)[0]
 
 
 def move_with_kcat(run: Run) -> Figures:
@@ -120,10 +84,4 @@ def compare(folder: Path, kafka: Kafka, lines: int, rounds: int) -> None:
         f"\n{lines:,} lines of {log.stat().st_size / lines:.0f} bytes; each arrived once, in order"
     )
     print(f"Median (least to most) of {rounds} rounds:\n")
-    table = [["", *results, "sinkd / kcat"]]
-    for index, (heading, digits) in enumerate(COLUMNS):
-        kcat, sinkd = ([figures[index] for figures in results[name]] for name in MOVERS)
-        ratios = [ours / theirs for ours, theirs in zip(sinkd, kcat, strict=True) if theirs]
-        ratio = spread(ratios, 2) if ratios else "-"
-        table.append([heading, spread(kcat, digits), spread(sinkd, digits), ratio])
-    print_table(table)
+    print_comparison(results, "line")

@@ -1,10 +1,28 @@
-"""What a process costs, and how figures are printed."""
+"""How fast a mover is, what it costs, and how figures are printed."""
 
 import os
 import re
 import statistics
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+from harness import Kafka
+from harness.checks import PATIENCE_S
+
+POLL_INTERVAL_S = 0.02
+
+
+class Figures(NamedTuple):
+    rate: float
+    flowing_rate: float
+    cpu_us: float
+    peak_mib: float
+
+
+# The heading and the decimal places of each of the figures.
+_FIGURES = (("{}s/s", 0), ("{}s/s without start-up", 0), ("CPU µs a {}", 2), ("peak MiB", 1))
 
 
 def cpu_seconds(pid: int) -> float:
@@ -23,6 +41,33 @@ def peak_mib(pid: int) -> float:
     return int(found[1]) / 1024 if found else 0
 
 
+def watch(kafka: Kafka, topic: str, pid: int, records: int, start: int = 0) -> Figures:
+    """Follows a mover that has just been launched, until `records` past `start` are committed."""
+
+    def count(*, stable: bool) -> int:
+        return kafka.end_offsets(topic, stable=stable)[0] - start
+
+    launched = flowing = moved = time.monotonic()
+    cpu_before = cpu_seconds(pid)
+    written, peak = 0, 0.0
+    while written < records or count(stable=True) < records:
+        time.sleep(POLL_INTERVAL_S)
+        now = time.monotonic()
+        peak = max(peak, peak_mib(pid))
+        if (end := count(stable=False)) > written:
+            written, moved = end, now
+        if not written:
+            flowing = now
+        assert now - moved < PATIENCE_S, f"the topic stays at {written:,} records"
+    ended = time.monotonic()
+    return Figures(
+        rate=records / (ended - launched),
+        flowing_rate=records / (ended - flowing),
+        cpu_us=(cpu_seconds(pid) - cpu_before) * 1e6 / records,
+        peak_mib=max(peak, peak_mib(pid)),
+    )
+
+
 def spread(values: Iterable[float], digits: int) -> str:
     """`median (least to most)`"""
     ordered = sorted(values)
@@ -36,6 +81,21 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("   ".join(map(str.ljust, row, widths)).rstrip(), flush=True)
+
+
+def print_comparison(rounds_by_mover: Mapping[str, Sequence[Figures]], unit: str) -> None:
+    """A column for each mover, then sinkd's ratio to each of the others within a round."""
+    peers = [name for name in rounds_by_mover if name != "sinkd"]
+    table = [["", *rounds_by_mover, *(f"sinkd / {peer}" for peer in peers)]]
+    for index, (heading, digits) in enumerate(_FIGURES):
+        values = {name: [one[index] for one in rounds] for name, rounds in rounds_by_mover.items()}
+        row = [heading.format(unit), *(spread(column, digits) for column in values.values())]
+        for peer in peers:
+            pairs = zip(values["sinkd"], values[peer], strict=True)
+            ratios = [ours / theirs for ours, theirs in pairs if theirs]
+            row.append(spread(ratios, 2) if ratios else "-")
+        table.append(row)
+    print_table(table)
 
 
 def describe_machine() -> str:

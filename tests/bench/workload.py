@@ -1,8 +1,10 @@
-"""The log that is moved, and the configuration that moves it."""
+"""What is moved: a log, with the configuration that moves it, and a table."""
 
 import random
 from pathlib import Path
 from typing import Any
+
+from harness import Database
 
 _PAGES = ("api/v1/orders", "api/v1/items", "static/images", "account/settings", "search/results")
 _AGENTS = (
@@ -12,6 +14,29 @@ _AGENTS = (
 )
 # Far more than fit in a compressor's window, so that repeating them does not flatter lz4.
 _DISTINCT_REQUESTS = 100_000
+
+ORDERS_TABLE = """
+CREATE TABLE orders (
+  id bigint PRIMARY KEY, customer_id int, status text, total numeric(12, 2), currency char(3),
+  items int, token uuid, note text, created_at timestamptz, gift boolean)
+"""
+
+# Each row as it should appear in `after`.
+ORDERS_AS_SENT = """
+SELECT to_jsonb(orders) || jsonb_build_object(
+  'total', total::text,
+  'created_at', to_char(created_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'))
+FROM orders
+"""
+
+_INSERT_ORDERS = """
+INSERT INTO orders
+SELECT i, i * 7919 %% 100000, (ARRAY['new', 'paid', 'shipped', 'returned'])[i %% 4 + 1],
+       i * 104729 %% 100000 / 100.0, (ARRAY['EUR', 'USD', 'GBP'])[i %% 3 + 1], i %% 9 + 1,
+       md5(i::text)::uuid, 'Please leave parcel ' || i || ' at the door',
+       timestamptz '2026-01-01 00:00+00' + i * interval '1.000123 s', i %% 10 = 0
+FROM generate_series(%s::bigint, %s::bigint) i
+"""
 
 
 def _request(rng: random.Random, second: int) -> str:
@@ -40,3 +65,10 @@ def default_config(log: Path, address: str, name: str) -> dict[str, Any]:
         "connections": {"kafka": {"type": "kafka", "brokers": [address]}},
         "sinks": {name: sink},
     }
+
+
+def insert_orders(database: Database, first: int, last: int, per_transaction: int) -> None:
+    """Rows of about 140 bytes as text; the same every time."""
+    with database.connect() as connection:
+        for start in range(first, last + 1, per_transaction):
+            connection.execute(_INSERT_ORDERS, (start, min(start + per_transaction - 1, last)))
