@@ -145,6 +145,25 @@ void Ledger::start_over(std::uint64_t witnessed) {
   put(generation_key, std::to_string(next_generation));
 }
 
+Result<> Ledger::forget_table(const JobPlan& plan, std::string_view table) {
+  bool known = false;
+  for (const std::string_view connector : {source_prefix, destination_prefix}) {
+    const std::string prefix = std::string(connector) + table_prefix(table);
+    for (const auto& [key, value] : section(entries_, prefix)) {
+      put(prefix + key, std::nullopt);
+      known = true;
+    }
+  }
+  if (!known) {
+    return fail({.system = "sinkd",
+                 .cause = fmt::format("'{}' has no progress for a table '{}'", plan.name, table),
+                 .hints = {"Name it as SCHEMA.TABLE, in the database's letter case."},
+                 .recovery = Recovery::needs_operator});
+  }
+  put(hydrated_key, std::nullopt);
+  return {};
+}
+
 void Ledger::claim(const JobPlan& plan, const Owner& owner) {
   put(version_key, std::to_string(format_version));
   put(generation_key, std::to_string(std::max<std::uint64_t>(generation(), 1)));

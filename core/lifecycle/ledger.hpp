@@ -46,6 +46,8 @@ class Ledger {
 
   // Each of these changes the ledger at once, and adds to what `take_changes` returns.
   void start_over(std::uint64_t witnessed);
+  /// Fails if neither connector remembers the table.
+  Result<> forget_table(const JobPlan& plan, std::string_view table);
   void claim(const JobPlan& plan, const Owner& owner);
   void mark_hydrated();
   void record(const Delta& delta, std::string_view prefix);

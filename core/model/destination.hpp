@@ -44,10 +44,11 @@ class Destination {
   /// "no progress". Succeeds even if the place for the data is gone.
   virtual Result<Progress> open(Call& call) = 0;
 
-  /// Between commits, before a table's first rows: creates its place if `defined` knows of none,
-  /// else fails unless that very place is still there. Returns what there is new to remember.
-  /// Called again for each new shape of the table, whose rows are then the only ones to come.
-  virtual Result<Delta> define(const Table& table, const Progress& defined, Call& call) = 0;
+  /// Between commits, before the tables' first rows: creates each one's place if `defined` knows
+  /// of none, else fails unless that very place is still there. Returns what there is new to
+  /// remember. Called again for each new shape of a table, whose rows are then the only ones to
+  /// come.
+  virtual Result<Delta> define(const Tables& tables, const Progress& defined, Call& call) = 0;
 
   /// Stages the rows, invisibly. The batch is reused as soon as this returns.
   virtual Result<Written> write(const Batch& batch, Call& call) = 0;

@@ -61,6 +61,7 @@ struct Rejection {
   std::string position;
   std::string reason;
   std::string table;
+  std::string key;
 };
 
 /// `sinkd scale`, which holds until the file's value is no longer `configured`.

@@ -155,9 +155,10 @@ void save(Database& database, const Changes& changes) {
                   text_or_null(state.error), details(state), text_or_null(state.replica), name});
   }
   for (const Rejection& rejection : changes.rejections) {
-    database.run("INSERT OR IGNORE INTO rejected_records VALUES (?, ?, ?, ?, ?, NULL, ?)",
-                 {time_text(rejection.occurred_at), rejection.name, rejection.position,
-                  rejection.reason, text_or_null(rejection.table), rejection.record_id});
+    database.run(
+        "INSERT OR IGNORE INTO rejected_records VALUES (?, ?, ?, ?, ?, ?, ?)",
+        {time_text(rejection.occurred_at), rejection.name, rejection.position, rejection.reason,
+         text_or_null(rejection.table), text_or_null(rejection.key), rejection.record_id});
   }
   if (changes.forget_before) {
     forget_before(database, *changes.forget_before);

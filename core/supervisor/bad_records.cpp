@@ -1,6 +1,6 @@
 #include "core/supervisor/bad_records.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -17,6 +17,41 @@ Error blocked(const JobPlan& plan, const std::string& position, const Refusal& r
   return error;
 }
 
+/// Like `(region, id)=(eu, 7)`; empty if the row has none.
+std::string key_text(const Batch& batch, const Row& row) {
+  constexpr std::size_t longest_value = 200;
+  const Table& table = *batch.tables.at(row.table);
+  if (table.key.empty() || row.op == Op::truncate) {
+    return {};
+  }
+  const auto cells = row.op == Op::remove ? batch.before(row) : batch.after(row);
+  std::vector<std::string_view> names;
+  std::vector<std::string_view> values;
+  for (const std::size_t column : table.key) {
+    names.emplace_back(table.columns[column].name);
+    values.push_back(cells[column].has_value() ? batch.text(cells[column]).substr(0, longest_value)
+                                               : "null");
+  }
+  return fmt::format("({})=({})", fmt::join(names, ", "), fmt::join(values, ", "));
+}
+
+/// A copied row's position shifts as its table is written, so its key or its values name it.
+std::uint64_t number_of(const Batch& batch, const Row& row) {
+  if (row.op != Op::read) {
+    return row.position;
+  }
+  const std::vector<std::size_t>& key = batch.tables.at(row.table)->key;
+  const auto cells = batch.after(row);
+  std::string values;
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    if (cells[column].has_value() && (key.empty() || std::ranges::count(key, column) > 0)) {
+      values += batch.text(cells[column]);
+    }
+    values += '\0';
+  }
+  return std::hash<std::string>()(values);
+}
+
 }  // namespace
 
 std::expected<std::vector<Rejection>, Blockage> judge_refusals(
@@ -26,8 +61,12 @@ std::expected<std::vector<Rejection>, Blockage> judge_refusals(
     const Row& row = batch.rows.at(refusal.row);
     const Origin& origin = batch.origins.at(row.origin);
     const std::string id =
-        fmt::format("{}/{}/{}", flow.ledger.generation(), origin.id, row.position);
-    const std::string position = fmt::format("{} at offset {}", origin.name, row.position);
+        fmt::format("{}/{}/{}", flow.ledger.generation(), origin.id, number_of(batch, row));
+    const std::string table = batch.tables.at(row.table)->full_name();
+    const std::string key = key_text(batch, row);
+    const std::string position =
+        fmt::format("{} at {} {}{}", origin.name, origin.unit, row.position,
+                    key.empty() ? "" : fmt::format(" ({}, key {})", table, key));
     if (flow.plan.on_bad_record == OnBadRecord::stall && !flow.hindsight.may_skip.contains(id)) {
       return std::unexpected(Blockage{.blocker = {.record_id = id,
                                                   .origin_id = origin.id,
@@ -38,7 +77,8 @@ std::expected<std::vector<Rejection>, Blockage> judge_refusals(
     rejections.push_back({.record_id = id,
                           .position = position,
                           .reason = refusal.reason,
-                          .table = batch.tables.at(row.table)->name});
+                          .table = table,
+                          .key = key});
   }
   return rejections;
 }

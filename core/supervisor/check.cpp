@@ -54,8 +54,9 @@ Result<Ledger> peek_whole(Destination& destination, const JobPlan& plan) {
   return fail(whole.error());
 }
 
-Findings check_destination(const JobPlan& plan, const Host& host, const Intent& intent,
-                           const Tables& tables) {
+/// All that needs the job's progress. `source` is null if it has failed its own check.
+Findings check_with_progress(const JobPlan& plan, const Host& host, const Intent& intent,
+                             Source* source, const Tables& tables) {
   const JobContext context = host.context_for(plan);
   const std::unique_ptr<Destination> destination = plan.destination.make(context);
   const Result<Ledger> ledger = peek_whole(*destination, plan);
@@ -70,13 +71,22 @@ Findings check_destination(const JobPlan& plan, const Host& host, const Intent& 
     return {Finding::problem(admitted.error())};
   }
   Call call(patience);
-  return destination->check(tables, ledger->destination(), call);
+  Findings findings = destination->check(tables, ledger->destination(), call);
+  if (source != nullptr) {
+    Call resuming(patience);
+    append(findings, source->check_progress(ledger->source(), resuming));
+  }
+  return findings;
 }
 
 Findings check_connection(const ConnectionPlan& connection, const Host& host) {
   Call call(patience);
-  const Result<Progress> peeked = connection.peek({.node = host.node, .progress_key = "."}, call);
-  return peeked ? Findings() : Findings{Finding::problem(peeked.error())};
+  const JobContext nobody{.node = host.node, .progress_key = "."};
+  const auto findings = [](const auto& answer) {
+    return answer ? Findings() : Findings{Finding::problem(answer.error())};
+  };
+  return connection.peek ? findings(connection.peek(nobody, call))
+                         : findings(connection.leavings(nobody, call));
 }
 
 }  // namespace
@@ -96,19 +106,25 @@ CheckReport check_jobs(const std::vector<JobPlan>& plans, const ConnectionPlans&
   }
 
   found = check_each(plans, [&](const JobPlan& plan) {
+    const std::unique_ptr<Source> source = plan.source.make(host.context_for(plan), nullptr);
     Call call(patience);
-    Source::Checked source = plan.source.make(host.context_for(plan), nullptr)->check(call);
-    const auto known = unusable.find(plan.destination.connection);
-    append(source.findings, known != unusable.end()
-                                ? known->second
-                                : check_destination(plan, host, intent, source.tables));
-    append(source.findings, plan.destination.notes);
-    return source.findings;
+    const auto source_trouble = unusable.find(plan.source.connection);
+    Source::Checked checked = source_trouble != unusable.end()
+                                  ? Source::Checked{.findings = source_trouble->second}
+                                  : source->check(call);
+    Source* const fit = has_problem(checked.findings) ? nullptr : source.get();
+    const auto trouble = unusable.find(plan.destination.connection);
+    append(checked.findings, trouble != unusable.end()
+                                 ? trouble->second
+                                 : check_with_progress(plan, host, intent, fit, checked.tables));
+    append(checked.findings, plan.destination.notes);
+    return checked.findings;
   });
 
   CheckReport report;
   for (std::size_t index = 0; index < plans.size(); ++index) {
     report.emplace_back(plans[index].name, found[index]);
+    unusable.erase(plans[index].source.connection);
     unusable.erase(plans[index].destination.connection);
   }
   for (const auto& [name, findings] : unusable) {

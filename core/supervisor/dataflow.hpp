@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -34,7 +35,9 @@ class DataflowObserver {
  public:
   virtual ~DataflowObserver() = default;
 
-  /// The progress is this daemon's, and any reset is committed.
+  /// The reset is committed.
+  virtual void was_reset(const Ledger& ledger) = 0;
+  /// The progress is this daemon's, and the source is open there.
   virtual void opened(const Ledger& ledger) = 0;
   /// Once: records were committed, or none wait, and nothing is known to be in the way.
   virtual void flowing() = 0;
@@ -64,6 +67,8 @@ struct Dataflow {
   std::function<void(Error)> fail;
   /// Includes the commit under way: if that fails, so does the attempt.
   Ledger ledger;
+  /// By full name, the shape in which the destination knows each table.
+  std::map<std::string, TableRef> defined;
 };
 
 }  // namespace sinkd

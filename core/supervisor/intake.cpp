@@ -30,9 +30,6 @@ void Intake::advance() {
 }
 
 std::unique_ptr<Buffer> Intake::take() {
-  if (ready_.empty()) {
-    return nullptr;
-  }
   std::unique_ptr<Buffer> buffer = std::move(ready_.front());
   ready_.pop_front();
   return buffer;

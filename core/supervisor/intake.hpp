@@ -22,7 +22,11 @@ class Intake {
   /// Makes the next call to the source, if there is one to make.
   void advance();
 
-  /// The oldest batch that has been read, or null. It must be given back.
+  /// The oldest batch that has been read, or null.
+  [[nodiscard]] const Batch* next() const {
+    return ready_.empty() ? nullptr : &ready_.front()->batch;
+  }
+  /// That batch. It must be given back.
   std::unique_ptr<Buffer> take();
   void give_back(std::unique_ptr<Buffer> buffer);
 

@@ -1,5 +1,7 @@
 #include "core/supervisor/opening.hpp"
 
+#include "core/supervisor/definitions.hpp"
+
 namespace sinkd {
 namespace {
 
@@ -19,7 +21,7 @@ Result<bool> has_rows_beyond(Source& source, const Progress& progress, Call& cal
 }  // namespace
 
 void Opening::start() {
-  if (terms_.reset) {
+  if (terms_.reset && terms_.reset->table.empty()) {
     open_destination();
   } else {
     peek();
@@ -84,13 +86,13 @@ void Opening::open_destination() {
       "opening the destination", [](Destination& it, Call& call) { return it.open(call); },
       [this](Progress progress) {
         flow_.ledger = Ledger(std::move(progress));
-        if (terms_.reset) {
-          flow_.ledger.start_over(terms_.witnessed);
-        } else if (const Result<> admitted = admit(); !admitted) {
+        if (const Result<> admitted = terms_.reset ? forget(*terms_.reset) : admit(); !admitted) {
           flow_.fail(admitted.error());
-          return;
+        } else if (terms_.reset) {
+          mark_reset();
+        } else {
+          open_source();
         }
-        open_source();
       });
 }
 
@@ -103,50 +105,61 @@ Result<> Opening::admit() {
   return admitted ? flow_.ledger.verify_seal(flow_.plan) : admitted;
 }
 
+Result<> Opening::forget(const Reset& reset) {
+  if (reset.table.empty()) {
+    flow_.ledger.start_over(terms_.witnessed);
+    return {};
+  }
+  const Result<> admitted = admit();
+  return admitted ? flow_.ledger.forget_table(flow_.plan, reset.table) : admitted;
+}
+
+/// A mark is committed at once, so that it holds even if another table keeps the source shut.
+void Opening::mark_reset() {
+  flow_.source.call(
+      "resetting the source",
+      [reset = *terms_.reset](Source& it, Call& /*call*/) -> Result<Delta> {
+        return it.mark(reset);
+      },
+      [this](const Delta& mark) {
+        flow_.ledger.record(mark, Ledger::source_prefix);
+        if (mark.empty()) {
+          open_source();
+        } else {
+          commit_claim([this] { open_source(); });
+        }
+      });
+}
+
 void Opening::open_source() {
   flow_.source.call(
       "opening the source",
-      [progress = flow_.ledger.source(), start = terms_.reset.value_or(flow_.plan.start)](
-          Source& it, Call& call) { return it.open(progress, start, call); },
+      [progress = flow_.ledger.source(),
+       start = terms_.reset ? terms_.reset->start : flow_.plan.start](Source& it, Call& call) {
+        return it.open(progress, start, call);
+      },
       [this](Source::Opened opened) {
         source_delta_ = std::move(opened.delta);
         flow_.ledger.record(source_delta_, Ledger::source_prefix);
-        define(std::move(opened.tables));
+        define(flow_, undefined(flow_, opened.tables), [this, again = opened.again] {
+          commit_claim([this, again] { again ? open_source() : acknowledge(); });
+        });
       });
 }
 
-void Opening::define(Tables tables) {
-  flow_.destination.call(
-      "preparing the destination",
-      [tables = std::move(tables), defined = flow_.ledger.destination()](
-          Destination& it, Call& call) mutable -> Result<Delta> {
-        Delta learnt;
-        for (const TableRef& table : tables) {
-          Result<Delta> delta = it.define(*table, defined, call);
-          if (!delta) {
-            return delta;
-          }
-          apply_delta(defined, *delta);
-          merge_delta(learnt, *delta);
-        }
-        return learnt;
-      },
-      [this](const Delta& learnt) {
-        flow_.ledger.record(learnt, Ledger::destination_prefix);
-        commit_claim();
-      });
-}
-
-void Opening::commit_claim() {
+void Opening::commit_claim(Task then) {
   flow_.ledger.claim(flow_.plan, terms_.host.self);
   flow_.destination.call(
       "committing",
       [delta = flow_.ledger.take_changes()](Destination& it, Call& call) {
         return delta.empty() ? Result<>() : it.commit(delta, call);
       },
-      [this] {
+      [this, then = std::move(then)]() mutable {
         flow_.hindsight.tenure.taken();
-        acknowledge();
+        if (std::exchange(terms_.reset, std::nullopt)) {
+          flow_.observer.was_reset(flow_.ledger);
+        }
+        then();
       });
 }
 

@@ -13,7 +13,7 @@ class Opening {
   struct Terms {
     Host host;
     std::uint64_t witnessed = 0;  ///< The last generation that this daemon has seen committed.
-    std::optional<Start> reset;   ///< Replace the progress, and begin here.
+    std::optional<Reset> reset;   ///< Until it is committed.
   };
 
   Opening(Dataflow& flow, Terms terms) : flow_(flow), terms_(std::move(terms)) {}
@@ -26,9 +26,10 @@ class Opening {
   void yield(Tenure::Verdict verdict);
   void open_destination();
   Result<> admit();
+  Result<> forget(const Reset& reset);
+  void mark_reset();
   void open_source();
-  void define(Tables tables);
-  void commit_claim();
+  void commit_claim(Task then);
   void acknowledge();
   Tenure::Verdict judge(Presence owner_is);
 

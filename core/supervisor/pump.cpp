@@ -1,6 +1,7 @@
 #include "core/supervisor/pump.hpp"
 
 #include "core/supervisor/bad_records.hpp"
+#include "core/supervisor/definitions.hpp"
 
 namespace sinkd {
 namespace {
@@ -35,14 +36,24 @@ void Pump::feed_destination() {
       record_rejections_and_commit();
     } else if (maintenance_due_ <= now && !on_finished_) {
       maintain();
-    } else if (std::unique_ptr<Buffer> buffer = intake_.take(); !buffer) {
+    } else if (const Batch* batch = intake_.next(); batch == nullptr) {
       rest();
       return;
-    } else if (buffer->batch.rows.empty()) {
-      absorb(std::move(buffer), {});
+    } else if (const Tables fresh = undefined(flow_, batch->tables); !fresh.empty()) {
+      define_between_commits(fresh);
+    } else if (batch->rows.empty()) {
+      absorb(intake_.take(), {});
     } else {
-      write(std::move(buffer));
+      write(intake_.take());
     }
+  }
+}
+
+void Pump::define_between_commits(const Tables& tables) {
+  if (staged_.since) {
+    record_rejections_and_commit();
+  } else {
+    define(flow_, tables, [this] { advance(); });
   }
 }
 

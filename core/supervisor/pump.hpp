@@ -32,6 +32,7 @@ class Pump {
   };
 
   void feed_destination();
+  void define_between_commits(const Tables& tables);
   void write(std::unique_ptr<Buffer> buffer);
   void absorb(std::unique_ptr<Buffer> buffer, const Written& written);
   void note_signals(const Batch& batch);

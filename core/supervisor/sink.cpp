@@ -32,7 +32,8 @@ Sink::Sink(Surroundings& around, SinkRecord record, JobPlan plan)
 
 std::string Sink::activity() const {
   const bool at_destination = attempt_ && !attempt_->activity().empty();
-  return around_.scrub(at_destination ? attempt_->activity() : source_.activity());
+  const std::string& in_a_call = at_destination ? attempt_->activity() : source_.activity();
+  return in_a_call.empty() ? report_.health().activity : around_.scrub(in_a_call);
 }
 
 void Sink::assign(const Assignment& assignment) {
@@ -93,13 +94,13 @@ void Sink::skip(Done done) {
        });
 }
 
-void Sink::reset(Start start, Done done) {
+void Sink::reset(Reset what, Done done) {
   if (reset_wanted_ || resetting_) {
     done(refusal(fmt::format("'{}' is being reset already", record().name),
                  "Wait for that to end."));
     return;
   }
-  reset_wanted_ = Reset{.start = start, .done = std::move(done)};
+  reset_wanted_ = Resetting{.what = std::move(what), .done = std::move(done)};
   dispatch(event::Restart{});
   proceed();
 }
@@ -159,27 +160,33 @@ void Sink::proceed() {
   resetting_ = std::exchange(reset_wanted_, std::nullopt);
   Opening::Terms terms{.host = around_.host,
                        .witnessed = around_.membership.intent().witnessed(record().progress_key),
-                       .reset = resetting_ ? std::optional(resetting_->start) : std::nullopt};
+                       .reset = resetting_ ? std::optional(resetting_->what) : std::nullopt};
   DataflowObserver& observer = *this;
   attempt_ = std::make_unique<Attempt>(around_.loop, job_, source_.hosted(), observer, terms);
 }
 
 void Sink::finish_reset(Result<> outcome) {
-  if (std::optional<Reset> reset = std::exchange(resetting_, std::nullopt)) {
+  if (std::optional<Resetting> reset = std::exchange(resetting_, std::nullopt)) {
     around_.loop.post(std::bind_front(std::move(reset->done), std::move(outcome)));
   }
+}
+
+void Sink::was_reset(const Ledger& ledger) {
+  const Reset& what = resetting_->what;
+  resetting_->committed = true;
+  around_.membership.witness(record().progress_key, ledger.generation());
+  report_.hydrated(ledger.hydrated());
+  job_->hindsight.blocker.reset();
+  dispatch(event::WasReset{
+      fmt::format("A user reset {}, to {}",
+                  what.table.empty() ? "it" : "its table " + around_.scrub(what.table),
+                  what.start == Start::present ? "skip to the present" : "start over")});
 }
 
 void Sink::opened(const Ledger& ledger) {
   around_.membership.witness(record().progress_key, ledger.generation());
   report_.hydrated(ledger.hydrated());
-  if (resetting_) {
-    job_->hindsight.blocker.reset();
-    dispatch(event::WasReset{resetting_->start == Start::present
-                                 ? "A user reset it, to skip to the present"
-                                 : "A user reset it, to start over"});
-    finish_reset({});
-  }
+  finish_reset({});
   if (record().state.placed()) {
     dispatch(event::Opened{});
     attempt_->pump(reached_ < probe_ ? probe_ : 0);
@@ -224,7 +231,11 @@ void Sink::reached(std::uint64_t probe) {
 
 void Sink::failed(Error error) {
   error = around_.scrubbed(std::move(error));
-  finish_reset(fail(error));
+  Error of_reset = error;
+  if (resetting_ && resetting_->committed) {
+    of_reset.cause = "the reset is committed, and takes effect once this is mended: " + error.cause;
+  }
+  finish_reset(fail(std::move(of_reset)));
   dispatch(event::Failed{std::move(error)});
 }
 

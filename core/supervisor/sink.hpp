@@ -35,8 +35,8 @@ class Sink final : private DataflowObserver {
   void stop_with_daemon(Duration grace);
   /// Rejects the record that blocks it. Done once that is committed.
   void skip(Done done);
-  /// Replaces its progress, running or not. Done once that is committed.
-  void reset(Start start, Done done);
+  /// Replaces its progress, running or not. Done once the source is open at its new start.
+  void reset(Reset what, Done done);
 
   /// The condition is tested after each change, so it misses no passing state.
   void when(Waiters::Condition condition, Duration timeout, Waiters::Answer answer);
@@ -44,9 +44,10 @@ class Sink final : private DataflowObserver {
   Waiters::Condition catch_up();
 
  private:
-  struct Reset {
-    Start start;
+  struct Resetting {
+    Reset what;
     Done done;
+    bool committed = false;
   };
 
   void dispatch(const SinkEvent& event, Duration grace = command_grace);
@@ -54,6 +55,7 @@ class Sink final : private DataflowObserver {
   void proceed();
   void finish_reset(Result<> outcome);
 
+  void was_reset(const Ledger& ledger) override;
   void opened(const Ledger& ledger) override;
   void flowing() override;
   void staged(Volume volume) override;
@@ -73,10 +75,10 @@ class Sink final : private DataflowObserver {
   // What waits for the present attempt to end.
   bool attempt_wanted_ = false;
   bool source_outdated_ = false;
-  std::optional<Reset> reset_wanted_;
+  std::optional<Resetting> reset_wanted_;
 
   bool plan_is_new_ = false;
-  std::optional<Reset> resetting_;
+  std::optional<Resetting> resetting_;
   std::uint64_t probe_ = 0;
   std::uint64_t reached_ = 0;
   Timer retry_;

@@ -65,6 +65,7 @@ void SinkReport::rejected(Rejection rejection) {
   rejection.name = record_.name;
   rejection.position = around_.scrub(rejection.position);
   rejection.reason = around_.scrub(rejection.reason);
+  rejection.key = around_.scrub(rejection.key);
   log_(LogLevel::warning,
        fmt::format("not delivered: {}: {}", rejection.position, rejection.reason));
   around_.journal.append(std::move(rejection));
@@ -74,6 +75,7 @@ void SinkReport::tended(const Result<Health>& report) {
   Health health =
       report.value_or(Health{.lag_bytes = record_.lag_bytes,
                              .warnings = {report ? std::string() : report.error().text()}});
+  health.activity = around_.scrub(health.activity);
   for (std::string& warning : health.warnings) {
     warning = around_.scrub(warning);
     if (std::ranges::count(health_.warnings, warning) == 0) {

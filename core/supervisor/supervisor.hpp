@@ -23,6 +23,7 @@ class Supervisor {
   [[nodiscard]] Sink* find(std::string_view name) const;
   /// The last sink of this name, if it has been dropped and not put back.
   [[nodiscard]] const SinkRecord* find_dropped(const std::string& name) const;
+  [[nodiscard]] const std::map<std::string, SinkRecord>& dropped() const { return absent_; }
 
   [[nodiscard]] Difference compare(const std::vector<JobPlan>& plans) const;
   /// Creates, restarts and drops sinks to match. The others are not disturbed.

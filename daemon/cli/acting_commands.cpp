@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "config/scalars.hpp"
+#include "core/model/text.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/status_view.hpp"
 #include "daemon/cli/table.hpp"
@@ -130,11 +131,22 @@ Exit skip(const Client& client, const Options& options) {
 
 Exit reset(const Client& client, const Options& options) {
   if (options.yes) {
-    return show_status(
-        client.ask(post(options, "reset", {{"from_now", flag(options.from_now)}}), Client::patient),
-        options);
+    http::Request request = post(options, "reset", {{"from_now", flag(options.from_now)}});
+    if (options.table) {
+      request.query["table"] = *options.table;
+    }
+    return show_status(client.ask(request, Client::patient), options);
   }
   return preview(client, options, [&](const json::value& sink) {
+    if (options.table) {
+      return fmt::format(
+          "The table {} would {}. The sink's other tables would go on as they are.",
+          printable(*options.table),
+          options.from_now ? "skip to the present, and its rows and changes that have not been "
+                             "delivered would be lost"
+                           : "be copied again. What was delivered stays in the destination, so its "
+                             "rows would repeat, and its undelivered changes would be lost");
+    }
     if (options.from_now) {
       return fmt::format(
           "The sink would skip to the present. Nothing would repeat, and all that it has not "
@@ -157,8 +169,9 @@ Exit release(const Client& client, const Options& options) {
   if (!options.yes) {
     return unconfirmed(
         options,
-        "The dropped sink's progress would be removed; what it delivered stays. A sink put back "
-        "under this name would start over, and repeat those records.");
+        "The dropped sink's progress would be removed, and any replication slot and publication "
+        "that it made; what it delivered stays. A sink put back under this name would start over, "
+        "and repeat those records.");
   }
   print_rows(as_rows(*answer), {"name", "released"}, options.json);
   return Exit::success;

@@ -51,6 +51,34 @@ OrExit<json::value> last_statuses(const Reader& reader, const std::optional<std:
   return rows;
 }
 
+OrExit<json::value> last_leavings(const Reader& reader) {
+  const OrExit<Remembered> remembered = remembered_in(reader);
+  if (!remembered) {
+    return std::unexpected(remembered.error());
+  }
+  std::map<std::string, const SinkRecord*> newest;
+  for (const SinkRecord& record : remembered->sinks) {
+    newest[record.name] = &record;
+  }
+  json::array rows;
+  for (const auto& [name, record] : newest) {
+    if (const auto warning = presumed_leavings(*record, remembered->intent)) {
+      rows.push_back({{"name", name}, {"warning", *warning}});
+    }
+  }
+  return rows;
+}
+
+/// Dropped sinks have no row, so under --json their warnings go to standard error.
+void warn_of_leavings(const Client& client, DaemonIs daemon, bool json) {
+  const OrExit<json::value> rows = daemon == DaemonIs::up
+                                       ? client.ask({.method = "GET", .path = {"leavings"}})
+                                       : last_leavings(client.reader(daemon));
+  for (const json::value& row : as_rows(rows.value_or(json::array()))) {
+    fmt::print(json ? stderr : stdout, "warning: {}\n", shown(row.at("warning")));
+  }
+}
+
 std::optional<WallTime> moment_in(const std::string& text) {
   const std::optional<Duration> ago = config::parse_duration(text);
   return ago ? now() - *ago : parse_time(text);
@@ -86,6 +114,9 @@ Exit status(const Client& client, const Options& options) {
   }
   const json::array rows = as_rows(*answer);
   print_statuses(rows, options.json);
+  if (!options.name) {
+    warn_of_leavings(client, *daemon, options.json);
+  }
   const bool failing = *daemon == DaemonIs::down || std::ranges::any_of(rows, [](const auto& row) {
     return !row.at("failing_since").is_null();
   });

@@ -81,9 +81,12 @@ class CommandLine {
     named(add("resume", "Resume a paused sink.", resume));
     named(add("restart", "Restart a sink's dataflow now.", restart));
     confirmed(add("skip", "Give up the one record that blocks a sink.", skip));
-    confirmed(add("reset", "Start a sink over, or skip to the present.", reset))
-        .add_flag("--from-now", options_.from_now, "Skip all that has not been delivered");
-    confirmed(add("release", "Remove the progress of a dropped sink.", release));
+    CLI::App& resetting =
+        confirmed(add("reset", "Start a sink over, or skip to the present.", reset));
+    resetting.add_flag("--from-now", options_.from_now, "Skip all that has not been delivered");
+    resetting.add_option("--table", options_.table, "Only this table, as SCHEMA.TABLE");
+    confirmed(
+        add("release", "Remove the progress and the replication slot of a dropped sink.", release));
   }
 
   CLI::App& add(const std::string& name, const std::string& help,

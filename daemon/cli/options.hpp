@@ -12,6 +12,7 @@ struct Options {
   bool json = false;
 
   std::optional<std::string> name;
+  std::optional<std::string> table;
   bool yes = false;
   bool offline = false;
   bool dry_run = false;

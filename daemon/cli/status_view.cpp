@@ -10,6 +10,20 @@ namespace {
 
 namespace json = boost::json;
 
+std::string snapshot_text(const json::array& copies) {
+  std::uint64_t rows = 0;
+  std::uint64_t estimated = 0;
+  std::size_t done = 0;
+  for (const json::value& copy : copies) {
+    rows += copy.at("rows").to_number<std::uint64_t>();
+    estimated += copy.at("rows_estimated").to_number<std::uint64_t>();
+    done += copy.at("done").as_bool() ? 1 : 0;
+  }
+  const std::string share =
+      estimated > rows ? fmt::format(" of about {} ({}%)", estimated, 100 * rows / estimated) : "";
+  return fmt::format("{} rows{}; {} of {} tables done", rows, share, done, copies.size());
+}
+
 std::string remarks_on(const json::value& row) {
   std::string remarks;
   const auto add = [&](const std::string& label, Colour colour, const std::string& text) {
@@ -27,6 +41,10 @@ std::string remarks_on(const json::value& row) {
   add_each("hint", Colour::none, "/details/hints");
   add_each("failing since", Colour::none, "/failing_since");
   add_each("next retry", Colour::none, "/next_retry_at");
+  if (const json::value* copies = row.find_pointer("/snapshot", missing);
+      copies && !copies->as_array().empty()) {
+    add("snapshot", Colour::none, snapshot_text(copies->as_array()));
+  }
   add_each("busy", Colour::none, "/activity");
   add_each("warning", Colour::yellow, "/warnings");
   if (row.at("lost_bytes") != 0) {

@@ -33,7 +33,8 @@ std::vector<std::string> problems_of(const std::vector<JobPlan>& plans, Connecti
                                      const Scrubber& scrubber) {
   std::erase_if(connections, [&](const auto& connection) {
     return std::ranges::none_of(plans, [&](const JobPlan& plan) {
-      return plan.destination.connection == connection.first;
+      return plan.source.connection == connection.first ||
+             plan.destination.connection == connection.first;
     });
   });
   std::vector<std::string> lines;
@@ -62,17 +63,22 @@ Result<> require_unused(const Ledger& ledger, const Host& host, const std::strin
        .hints = {"Drop the sink there too, and release it there."}});
 }
 
-Result<> run_releases(const std::vector<ConnectionPlan>& connections, const Host& host,
-                      const JobContext& context) {
-  Call peek(release_patience);
-  Result<Progress> progress = connections.back().peek(context, peek);
-  Result<> fine = progress ? require_unused(Ledger(std::move(*progress)), host, context.name)
-                           : fail(progress.error());
-  for (const ConnectionPlan& connection : connections) {
-    Call call(release_patience);
-    fine = fine ? connection.release(context, call) : fine;
+/// The progress goes last, since it says what the source holds.
+Result<> run_releases(const ConnectionPlan& source, const ConnectionPlan& destination,
+                      const Host& host, const JobContext& context) {
+  Call call(release_patience);
+  Result<Progress> progress = destination.peek(context, call);
+  if (!progress) {
+    return fail(progress.error());
   }
-  return fine;
+  const Ledger ledger(std::move(*progress));
+  Result<> fine = require_unused(ledger, host, context.name);
+  if (fine && source.release_source) {
+    call = Call(release_patience);
+    fine = source.release_source(context, ledger.source(), call);
+  }
+  call = Call(release_patience);
+  return fine ? destination.release(context, call) : fine;
 }
 
 }  // namespace
@@ -93,6 +99,7 @@ Administration::Administration(Surroundings& around, Supervisor& supervisor, Log
       logbook_(logbook),
       scrubber_(scrubber),
       file_(std::move(file)),
+      leavings_(around, supervisor),
       errands_(around.loop),
       lane_(around.loop.make_lane("administration")) {}
 
@@ -199,13 +206,14 @@ void Administration::remove_leavings(const std::string& name, bool dry_run,
                   {"Remove it from the configuration, and run `sinkd reload` first."}));
     return;
   }
-  std::vector<ConnectionPlan> connections;  // The destination's is last.
+  ConnectionPlans connections = configuration_.connections;
   for (const std::string& connection :
        {dropped->source_connection, dropped->destination_connection}) {
-    const auto found = configuration_.connections.find(connection);
-    if (found != configuration_.connections.end()) {
-      connections.push_back(found->second);
-    } else if (!connection.empty()) {
+    const ConnectionPlan& plan = connections[connection];
+    const bool fits = connection == dropped->destination_connection
+                          ? plan.release != nullptr
+                          : connection.empty() || plan.release_source != nullptr;
+    if (!fits) {
       reply(failure(
           Code::conflict,
           fmt::format("'{}' used the connection '{}', which is no longer there", name, connection),
@@ -223,7 +231,9 @@ void Administration::remove_leavings(const std::string& name, bool dry_run,
                            .memory = around_.host.memory,
                            .log = logbook_.log_for(name)};
   around_.loop.offload(
-      *lane_, std::bind_front(run_releases, std::move(connections), around_.host, context),
+      *lane_,
+      std::bind_front(run_releases, connections[dropped->source_connection],
+                      connections[dropped->destination_connection], around_.host, context),
       [this, context, reply](const Result<>& released) {
         if (!released) {
           reply(failure(Code::connector_failed, around_.scrubbed(released.error())));

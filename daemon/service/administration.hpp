@@ -4,6 +4,7 @@
 #include "core/supervisor/supervisor.hpp"
 #include "daemon/http/message.hpp"
 #include "daemon/service/errands.hpp"
+#include "daemon/service/leavings.hpp"
 #include "daemon/service/logbook.hpp"
 
 namespace sinkd {
@@ -34,6 +35,9 @@ class Administration {
   void reload(ReloadOptions options, http::Reply reply);
   /// Removes what a dropped sink left behind.
   void release(std::string name, bool dry_run, http::Reply reply);
+  void survey_leavings(std::function<void(Leavings::Warnings)> then) {
+    leavings_.survey(configuration_.connections, std::move(then));
+  }
   /// Nothing more is applied.
   void close() { closed_ = true; }
 
@@ -49,6 +53,7 @@ class Administration {
   Scrubber& scrubber_;
   ConfigurationFile file_;
   config::Configuration configuration_;
+  Leavings leavings_;
   Errands errands_;
   std::unique_ptr<Lane> lane_;
   Timer retention_;

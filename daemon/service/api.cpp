@@ -52,6 +52,7 @@ const std::vector<Api::Route>& Api::routes() {
       {"POST", {"sinks", "*", "skip"}, &Api::skip},
       {"POST", {"sinks", "*", "reset"}, &Api::reset},
       {"POST", {"sinks", "*", "release"}, &Api::release},
+      {"GET", {"leavings"}, &Api::leavings},
       {"GET", {"clusters"}, &Api::clusters},
       {"PUT", {"clusters", "*"}, &Api::scale},
       {"POST", {"reload"}, &Api::reload},
@@ -209,7 +210,9 @@ void Api::skip(const Exchange& exchange) {
 
 void Api::reset(const Exchange& exchange) {
   if (Sink* found = find_sink(exchange)) {
-    found->reset(exchange.request.flag("from_now") ? Start::present : Start::beginning,
+    const std::optional<std::string> table = exchange.request.parameter("table");
+    found->reset({.start = exchange.request.flag("from_now") ? Start::present : Start::beginning,
+                  .table = table ? config::TablePattern::exact(*table).text() : ""},
                  status_or(Code::connector_failed, exchange));
   }
 }
@@ -218,6 +221,16 @@ void Api::release(const Exchange& exchange) {
   if (is_known(exchange)) {
     administration_.release(exchange.name, exchange.request.flag("dry_run"), exchange.reply);
   }
+}
+
+void Api::leavings(const Exchange& exchange) {
+  administration_.survey_leavings([reply = exchange.reply](const Leavings::Warnings& warnings) {
+    json::array rows;
+    for (const auto& [name, warning] : warnings) {
+      rows.push_back({{"name", name}, {"warning", warning}});
+    }
+    reply({.body = std::move(rows)});
+  });
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): all routes have one type.

@@ -44,6 +44,7 @@ class Api {
   void skip(const Exchange& exchange);
   void reset(const Exchange& exchange);
   void release(const Exchange& exchange);
+  void leavings(const Exchange& exchange);
   void clusters(const Exchange& exchange);
   void scale(const Exchange& exchange);
   void reload(const Exchange& exchange);

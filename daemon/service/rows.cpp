@@ -78,6 +78,13 @@ json::object status_row(const Sink& sink) {
   row["held_deleted_bytes"] = health.held_deleted_bytes;
   row["blocked"] = sink.blocked();
   row["activity"] = text_or_null(sink.activity());
+  json::array& copies = row["snapshot"].emplace_array();
+  for (const CopyProgress& copy : health.copies) {
+    copies.push_back({{"table", copy.table},
+                      {"rows", copy.rows},
+                      {"rows_estimated", copy.rows_estimated},
+                      {"done", copy.done}});
+  }
   return row;
 }
 

@@ -93,7 +93,7 @@ class FakeDestination final : public Destination {
     return progress_unless(play(systems_, "open", [this] { writer_ = ++systems_.writer; }));
   }
 
-  Result<Delta> define(const Table& /*table*/, const Progress& /*defined*/,
+  Result<Delta> define(const Tables& /*tables*/, const Progress& /*defined*/,
                        Call& /*call*/) override {
     return Delta{{"topic", "1"}};
   }

@@ -65,8 +65,8 @@ TEST_F(SupervisedSink, StaysStalledWhileItsProgressIsGoneUntilItIsReset) {
   start();
   loop.advance(1min);
   EXPECT_THAT(state().error, HasSubstr("is gone"));
-  EXPECT_TRUE(
-      command([this](Sink::Done done) { sink().reset(Start::beginning, std::move(done)); }));
+  EXPECT_TRUE(command(
+      [this](Sink::Done done) { sink().reset({.start = Start::beginning}, std::move(done)); }));
   EXPECT_THAT(systems.records, ElementsAre("a", "a"));
   EXPECT_EQ(status(), "running");
   EXPECT_THAT(disk.history.end()[-2].state.note, HasSubstr("reset"));
@@ -85,7 +85,8 @@ TEST_F(SupervisedSink, NoticesThatOneEntryOfItsProgressIsGone) {
 TEST_F(SupervisedSink, RefusesProgressFromBeforeItsLastReset) {
   start();
   const Progress stale = std::exchange(systems.progress, {});
-  EXPECT_TRUE(command([this](Sink::Done done) { sink().reset(Start::present, std::move(done)); }));
+  EXPECT_TRUE(command(
+      [this](Sink::Done done) { sink().reset({.start = Start::present}, std::move(done)); }));
   append({"a"});
   systems.progress = stale;
   start();
@@ -97,7 +98,8 @@ TEST_F(SupervisedSink, AResetWhilePausedSkipsToThatMoment) {
   start();
   set_paused(true);
   append({"a"});
-  EXPECT_TRUE(command([this](Sink::Done done) { sink().reset(Start::present, std::move(done)); }));
+  EXPECT_TRUE(command(
+      [this](Sink::Done done) { sink().reset({.start = Start::present}, std::move(done)); }));
   EXPECT_THAT(state().hints, ElementsAre("Paused by a user"));
   append({"b"});
   EXPECT_THAT(systems.records, IsEmpty());
