@@ -27,7 +27,7 @@ std::size_t column_count(const Shape& shape) {
 std::string timestamp_now() {
   const auto now = std::chrono::system_clock::now();
   const auto second = std::chrono::floor<std::chrono::seconds>(now);
-  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(std::chrono::system_clock::to_time_t(second)),
+  return fmt::format("{:%F %T}.{:03}+00", fmt::gmtime(std::chrono::system_clock::to_time_t(second)),
                      std::chrono::floor<Duration>(now - second).count());
 }
 
@@ -54,7 +54,11 @@ std::vector<Column> columns_of(const Shape& shape) {
       {.name = "path", .role = Role::provenance, .nullable = false},
       {.name = "offset", .type = Type::int64, .role = Role::provenance, .nullable = false},
       {.name = "host", .role = Role::provenance, .nullable = false},
-      {.name = "timestamp", .type = Type::timestamp, .role = Role::provenance, .nullable = false},
+      {.name = "timestamp",
+       .type = Type::timestamp,
+       .role = Role::provenance,
+       .nullable = false,
+       .precision = 3},
       {.name = "partial", .type = Type::boolean}};
   if (shape.from_containers()) {
     columns.push_back({.name = "stream"});
@@ -85,7 +89,7 @@ void RowWriter::begin_log(const std::string& path) {
                  .rows = batch_->rows.size(),
                  .origins = batch_->origins.size()};
   path_ = path;
-  true_ = batch_->store("true");
+  true_ = batch_->store("t");
   shared_ = {Cell::absent(),        batch_->store(path), Cell::absent(),
              batch_->store(*node_), batch_->store(now_), Cell::absent()};
   if (shape_->from_containers()) {

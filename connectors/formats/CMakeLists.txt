@@ -1,1 +1,5 @@
-sinkd_library(formats sinkd_model)
+find_package(Boost 1.81 REQUIRED COMPONENTS json)
+find_package(OpenSSL REQUIRED)
+find_package(simdjson REQUIRED)
+
+sinkd_library(formats sinkd_model sinkd_config Boost::json OpenSSL::Crypto simdjson::simdjson)

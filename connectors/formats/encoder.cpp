@@ -1,45 +1,39 @@
 #include "connectors/formats/encoder.hpp"
 
-#include <fmt/core.h>
+#include <utility>
 
-#include <algorithm>
-
-#include "connectors/formats/json_encoder.hpp"
+#include "connectors/formats/debezium.hpp"
+#include "connectors/formats/lines.hpp"
+#include "connectors/formats/plain_rows.hpp"
 
 namespace sinkd::formats {
-namespace {
 
-class TextEncoder final : public Encoder {
- public:
-  explicit TextEncoder(std::size_t column) : column_(column) {}
-
-  void encode(const Batch& batch, std::span<const Row> rows, std::size_t enough_bytes,
-              Records& records) override {
-    for (; !rows.empty() && records.bytes() < enough_bytes; rows = rows.subspan(1)) {
-      const Cell cell = batch.cells[rows.front().after + column_];
-      const std::string_view body = cell.has_value() ? batch.text(cell) : "";
-      records.end_record(std::ranges::copy(body, records.begin_record(body.size())).out);
+std::size_t Encoder::encode(const Batch& batch, std::span<const Row> rows, std::size_t enough_bytes,
+                            Records& records) {
+  begin_run();
+  std::size_t done = 0;
+  for (; done < rows.size() && records.bytes.size() < enough_bytes; ++done) {
+    const auto index = static_cast<std::size_t>(&rows[done] - batch.rows.data());
+    const std::size_t earlier = records.list.size();
+    if (auto refusal = encode_row(batch, rows[done], records)) {
+      refusal->row = index;
+      records.refusals.push_back(std::move(*refusal));
+      records.list.resize(earlier);
+    }
+    for (Record& record : std::span(records.list).subspan(earlier)) {
+      record.row = index;
     }
   }
+  return done;
+}
 
- private:
-  std::size_t column_;
-};
-
-}  // namespace
-
-Result<std::unique_ptr<Encoder>> make_encoder(Format format, const Table& table) {
-  if (format == Format::json) {
-    return std::make_unique<JsonEncoder>(table);
+Result<std::unique_ptr<Encoder>> make_encoder(const Options& options, const Table& table,
+                                              const Registrar& registrar) {
+  if (holds_lines(table)) {
+    return make_line_encoder(options, table, registrar);
   }
-  const auto body = std::ranges::find(table.columns, Role::body, &Column::role);
-  if (body == table.columns.end()) {
-    return fail({.system = "sinkd",
-                 .cause = fmt::format("'{}' has no column for `format: text` to send", table.name),
-                 .hints = {"Use `format: json`"},
-                 .recovery = Recovery::needs_operator});
-  }
-  return std::make_unique<TextEncoder>(body - table.columns.begin());
+  return options.envelope == Envelope::debezium ? make_debezium_encoder(options, table, registrar)
+                                                : make_plain_encoder(options, table, registrar);
 }
 
 }  // namespace sinkd::formats

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "core/model/text.hpp"
+#include "connectors/formats/unicode.hpp"
 
 namespace sinkd::formats {
 namespace {
@@ -52,65 +52,55 @@ char* copy_plain(char* out, std::string_view& text) {
   return out;
 }
 
-char* write_escape(char* out, char byte) {
-  const auto pair = [out](char letter) {
-    out[0] = '\\';
-    out[1] = letter;
-    return out + 2;
-  };
-  switch (byte) {
-    case '"':
-    case '\\':
-      return pair(byte);
-    case '\n':
-      return pair('n');
-    case '\r':
-      return pair('r');
-    case '\t':
-      return pair('t');
-    default:
-      constexpr std::string_view digits = "0123456789abcdef";
-      const auto code = static_cast<unsigned char>(byte);
-      const std::array escape{'\\', 'u', '0', '0', digits[code / 16], digits[code % 16]};
-      return std::ranges::copy(escape, out).out;
-  }
+char* write_unit(char* out, char16_t unit) {
+  constexpr std::string_view digits = "0123456789ABCDEF";
+  const std::array escape{'\\',
+                          'u',
+                          digits[unit >> 12],
+                          digits[(unit >> 8) & 15],
+                          digits[(unit >> 4) & 15],
+                          digits[unit & 15]};
+  return std::ranges::copy(escape, out).out;
 }
 
-/// `text` starts with no valid character. How many of its bytes are the start of one, at least 1?
-std::size_t broken_length(std::string_view text) {
-  for (std::size_t length = std::min<std::size_t>(3, text.size()); length > 1; --length) {
-    std::array completed{'\x80', '\x80', '\x80', '\x80'};
-    text.copy(completed.data(), length);
-    if (utf8_length({completed.data(), completed.size()}) > length) {
-      return length;
-    }
+char* write_escape(char* out, char byte) {
+  constexpr std::string_view special = "\"\\\n\r\t\b\f";
+  constexpr std::string_view letters = "\"\\nrtbf";
+  const auto* const found = std::ranges::find(special, byte);
+  if (found == special.end()) {
+    return write_unit(out, static_cast<unsigned char>(byte));
   }
-  return 1;
+  out[0] = '\\';
+  out[1] = letters[static_cast<std::size_t>(found - special.begin())];
+  return out + 2;
 }
 
 /// Moves one character that needs care from the start of `text` to `out`.
-char* write_with_care(char* out, std::string_view& text) {
+char* write_with_care(char* out, std::string_view& text, Astral astral) {
   if (static_cast<signed char>(text[0]) >= 0) {
     out = write_escape(out, text[0]);
     text.remove_prefix(1);
     return out;
   }
-  constexpr std::string_view replacement = "\xEF\xBF\xBD";
-  const std::size_t length = utf8_length(text);
-  out = std::ranges::copy(length > 0 ? text.substr(0, length) : replacement, out).out;
-  text.remove_prefix(length > 0 ? length : broken_length(text));
-  return out;
+  const std::string_view character = take_character(text);
+  if (character.size() == 4 && astral == Astral::escaped) {
+    const std::u16string pair = utf16(character);
+    return write_unit(write_unit(out, pair[0]), pair[1]);
+  }
+  return std::ranges::copy(character, out).out;
 }
 
 }  // namespace
 
-char* write_json_string(char* out, std::string_view text) {
+void write_json_string(Buffer& buffer, std::string_view text, Astral astral) {
+  // At worst, each byte becomes an escape like `\u0001`.
+  char* out = buffer.room((6 * text.size()) + 2);
   *out++ = '"';
   for (out = copy_plain(out, text); !text.empty(); out = copy_plain(out, text)) {
-    out = write_with_care(out, text);
+    out = write_with_care(out, text, astral);
   }
   *out++ = '"';
-  return out;
+  buffer.advance(out);
 }
 
 }  // namespace sinkd::formats

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <string_view>
+
+#include "connectors/formats/buffer.hpp"
 
 namespace sinkd::formats {
 
-/// The room that write_json_string needs: at worst, each byte becomes an escape like `\u0001`.
-constexpr std::size_t json_string_room(std::size_t bytes) {
-  return (6 * bytes) + 2;
-}
+/// How to write a character beyond U+FFFF. Kafka Connect escapes it, as a surrogate pair.
+enum class Astral : std::uint8_t { plain, escaped };
 
-/// Writes any bytes as a quoted JSON string, and returns its end. What is not UTF-8 becomes U+FFFD,
-/// once for each broken character, as the Unicode standard recommends.
-char* write_json_string(char* out, std::string_view text);
+/// Writes any bytes as a quoted JSON string. What is not UTF-8 becomes U+FFFD.
+void write_json_string(Buffer& buffer, std::string_view text, Astral astral = Astral::plain);
 
 }  // namespace sinkd::formats

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "connectors/kafka/properties.hpp"
 
 namespace sinkd::kafka {
@@ -25,7 +27,10 @@ Operations with_configs(Operations operations) {
 
 std::string grant_on_topic(const Connection& connection, std::string_view topic,
                            const Operations& operations) {
-  return grant(connection, fmt::format("--topic {}", topic), operations);
+  const std::string_view start = topic.substr(0, topic.find('{'));
+  const std::string_view kind = start == topic ? "" : " --resource-pattern-type prefixed";
+  return grant(connection, start.empty() ? "--topic '*'" : fmt::format("--topic {}{}", start, kind),
+               operations);
 }
 
 std::string grant_transactions(const Connection& connection, std::string_view job) {
@@ -35,20 +40,25 @@ std::string grant_transactions(const Connection& connection, std::string_view jo
                {"Write"});
 }
 
-Findings acl_notes(const Connection& connection, std::string_view job, std::string_view topic) {
-  const std::string& progress = connection.progress_topic;
-  Findings notes{{.severity = Severity::note,
-                  .text = "kafka: where the cluster has an authorizer, these are the ACLs needed",
-                  .hints = {grant_on_topic(connection, topic, with_configs(data_operations)),
-                            grant_on_topic(connection, progress, with_configs(progress_operations)),
-                            grant_transactions(connection, job)}}};
-  if (connection.create_topics) {
-    notes.push_back({.severity = Severity::note,
-                     .text = "kafka: and these, only if sinkd is to create the topics",
-                     .hints = {grant_on_topic(connection, topic, {"Create"}),
-                               grant_on_topic(connection, progress, {"Create"})}});
+Findings acl_notes(const Connection& connection, std::string_view job, const Target& target) {
+  std::set<std::string> topics{target.topic.name};
+  for (const TopicOverride& entry : target.overrides) {
+    topics.insert(entry.topic.value_or(target.topic.name));
   }
-  return notes;
+  Finding use{.severity = Severity::note,
+              .text = "kafka: where the cluster has an authorizer, these are the ACLs needed"};
+  Finding creation{.severity = Severity::note,
+                   .text = "kafka: and these, only if sinkd is to create the topics"};
+  const auto add = [&](std::string_view topic, const Operations& operations) {
+    use.hints.push_back(grant_on_topic(connection, topic, with_configs(operations)));
+    creation.hints.push_back(grant_on_topic(connection, topic, {"Create"}));
+  };
+  for (const std::string& topic : topics) {
+    add(topic, data_operations);
+  }
+  add(connection.progress_topic, progress_operations);
+  use.hints.push_back(grant_transactions(connection, job));
+  return connection.create_topics ? Findings{use, creation} : Findings{use};
 }
 
 std::string kafka_tool(const Connection& connection, std::string_view tool) {

@@ -15,7 +15,8 @@ using Operations = std::vector<std::string_view>;
 inline const Operations data_operations{"Write"};
 inline const Operations progress_operations{"Read", "Write"};
 
-/// The command that allows this connection's user the operations on a topic.
+/// The command that allows this connection's user the operations on a topic, or on all
+/// that a name with `{schema}` or `{table}` can stand for.
 std::string grant_on_topic(const Connection& connection, std::string_view topic,
                            const Operations& operations);
 
@@ -23,7 +24,7 @@ std::string grant_on_topic(const Connection& connection, std::string_view topic,
 std::string grant_transactions(const Connection& connection, std::string_view job);
 
 /// All the ACLs that a job needs, as commands.
-Findings acl_notes(const Connection& connection, std::string_view job, std::string_view topic);
+Findings acl_notes(const Connection& connection, std::string_view job, const Target& target);
 
 /// The start of a command for one of Kafka's own tools, such as `topics`.
 std::string kafka_tool(const Connection& connection, std::string_view tool);

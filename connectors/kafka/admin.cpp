@@ -28,6 +28,24 @@ std::string text_of(const char* text) {
   return text == nullptr ? "" : text;
 }
 
+/// Owns several of librdkafka's objects, for a function that takes an array of them.
+template <typename T, auto Destroy>
+struct Owners {
+  std::vector<Handle<T, Destroy>> handles;
+  std::vector<T*> all;
+
+  void add(T* object) { all.push_back(handles.emplace_back(object).get()); }
+};
+
+std::string listed(const std::vector<std::string>& names) {
+  return fmt::format("'{}'{}", names.back(), names.size() > 2 ? " and others" : "");
+}
+
+Verdict readable(Verdict verdict) {
+  verdict.text = printable(verdict.text.empty() ? rd_kafka_err2str(verdict.code) : verdict.text);
+  return verdict;
+}
+
 struct Question {
   std::string doing;
   rd_kafka_admin_op_t op;
@@ -92,9 +110,7 @@ Result<Answer> ask(const Client& client, const Question& question, Call& call) {
       question.send(options_for(client, question, tries).get(), queue.get(), tries);
     }
     if (EventHandle event{rd_kafka_queue_poll(queue.get(), wait.step_ms())}) {
-      Verdict verdict = verdict_on(event.get(), question);
-      verdict.text =
-          printable(verdict.text.empty() ? rd_kafka_err2str(verdict.code) : verdict.text);
+      Verdict verdict = readable(verdict_on(event.get(), question));
       if (!passes(verdict.code)) {
         return Answer{.verdict = std::move(verdict), .event = std::move(event)};
       }
@@ -160,7 +176,20 @@ TopicState state_of(const rd_kafka_TopicDescription_t* topic) {
   return state;
 }
 
+Config config_of(const rd_kafka_ConfigResource_t* resource) {
+  Config config;
+  for (const auto* entry : array_of(rd_kafka_ConfigResource_configs, resource)) {
+    config[rd_kafka_ConfigEntry_name(entry)] = text_of(rd_kafka_ConfigEntry_value(entry));
+  }
+  return config;
+}
+
 }  // namespace
+
+bool is_denial(Code code) {
+  return code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
+         code == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED;
+}
 
 Result<ClusterState> describe_cluster(const Client& client, Call& call) {
   const Question question{.doing = "reach the cluster",
@@ -199,7 +228,7 @@ Result<std::vector<TopicState>> describe_topics(const Client& client,
     return Verdict{};
   };
   const auto event = demand(client,
-                            {.doing = fmt::format("look up topic '{}'", names.back()),
+                            {.doing = fmt::format("look up topic {}", listed(names)),
                              .op = RD_KAFKA_ADMIN_OP_DESCRIBETOPICS,
                              .any_broker = true,
                              .send = send,
@@ -213,108 +242,126 @@ Result<std::vector<TopicState>> describe_topics(const Client& client,
   return states;
 }
 
-Result<std::optional<Config>> describe_config(const Client& client, rd_kafka_ResourceType_t type,
-                                              const std::string& name, Call& call) {
-  const Handle<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> resource{
-      rd_kafka_ConfigResource_new(type, name.c_str())};
-  const auto resource_in = [](rd_kafka_event_t* event) {
-    return array_of(rd_kafka_DescribeConfigs_result_resources, event).front();
+Result<std::vector<std::optional<Config>>> describe_configs(const Client& client,
+                                                            rd_kafka_ResourceType_t type,
+                                                            const std::vector<std::string>& names,
+                                                            Call& call) {
+  Owners<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> resources;
+  for (const std::string& name : names) {
+    resources.add(rd_kafka_ConfigResource_new(type, name.c_str()));
+  }
+  const auto send = [&](auto* options, auto* queue, int) {
+    rd_kafka_DescribeConfigs(client.handle(), resources.all.data(), names.size(), options, queue);
   };
-  const Question question{
-      .doing = fmt::format("read the settings of '{}'", name),
-      .op = RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS,
-      .any_broker = type == RD_KAFKA_RESOURCE_TOPIC,
-      .send =
-          [&](auto* options, auto* queue, int) {
-            std::array resources{resource.get()};
-            rd_kafka_DescribeConfigs(client.handle(), resources.data(), 1, options, queue);
-          },
-      .verdict =
-          [&](rd_kafka_event_t* event) {
-            return Verdict{.code = rd_kafka_ConfigResource_error(resource_in(event))};
-          }};
-  const auto answer = ask(client, question, call);
-  if (!answer) {
-    return fail(answer.error());
+  std::vector<std::optional<Config>> configs;
+  const auto take_configs = [&](rd_kafka_event_t* reply) {
+    configs.clear();
+    for (const auto* resource : array_of(rd_kafka_DescribeConfigs_result_resources, reply)) {
+      const Code code = rd_kafka_ConfigResource_error(resource);
+      if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
+        configs.emplace_back(config_of(resource));
+      } else if (is_denial(code)) {
+        configs.emplace_back();
+      } else {
+        return Verdict{.code = code};
+      }
+    }
+    return Verdict{};
+  };
+  const auto event = demand(client,
+                            {.doing = fmt::format("read the settings of {}", listed(names)),
+                             .op = RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS,
+                             .any_broker = type == RD_KAFKA_RESOURCE_TOPIC,
+                             .send = send,
+                             .verdict = take_configs},
+                            call);
+  if (!event) {
+    return fail(event.error());
   }
-  const Code code = answer->verdict.code;
-  if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
-      code == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED) {
-    return std::nullopt;
-  }
-  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
-    return fail(refused(question, answer->verdict));
-  }
-  Config config;
-  for (const auto* entry :
-       array_of(rd_kafka_ConfigResource_configs, resource_in(answer->event.get()))) {
-    config[rd_kafka_ConfigEntry_name(entry)] = text_of(rd_kafka_ConfigEntry_value(entry));
-  }
-  return config;
+  return configs;
 }
 
-Result<Verdict> request_topic(const Client& client, const TopicLayout& layout, Creation creation,
-                              Call& call) {
-  std::array<char, 256> why{};
-  const Handle<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> topic{rd_kafka_NewTopic_new(
-      layout.name.c_str(), layout.partitions, layout.replication_factor, why.data(), why.size())};
-  if (!topic) {
-    return Verdict{.code = RD_KAFKA_RESP_ERR__INVALID_ARG, .text = why.data()};
-  }
-  for (const auto& [name, value] : layout.config) {
-    rd_kafka_NewTopic_set_config(topic.get(), name.c_str(), value.c_str());
+Result<std::vector<Verdict>> request_topics(const Client& client,
+                                            const std::vector<TopicLayout>& layouts,
+                                            Creation creation, Call& call) {
+  Owners<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> topics;
+  std::vector<std::string> names;
+  for (const TopicLayout& layout : layouts) {
+    std::array<char, 256> why{};
+    auto* topic = rd_kafka_NewTopic_new(layout.name.c_str(), layout.partitions,
+                                        layout.replication_factor, why.data(), why.size());
+    if (topic == nullptr) {
+      return std::vector(layouts.size(), Verdict{RD_KAFKA_RESP_ERR__INVALID_ARG, why.data()});
+    }
+    topics.add(topic);
+    names.push_back(layout.name);
+    for (const auto& [name, value] : layout.config) {
+      rd_kafka_NewTopic_set_config(topic, name.c_str(), value.c_str());
+    }
   }
   const auto send = [&](auto* options, auto* queue, int) {
     rd_kafka_AdminOptions_set_validate_only(options, creation == Creation::dry_run, nullptr, 0);
-    std::array topics{topic.get()};
-    rd_kafka_CreateTopics(client.handle(), topics.data(), 1, options, queue);
+    rd_kafka_CreateTopics(client.handle(), topics.all.data(), layouts.size(), options, queue);
   };
-  const auto verdict = [](rd_kafka_event_t* event) {
-    const auto* result = array_of(rd_kafka_CreateTopics_result_topics, event).front();
-    return Verdict{.code = rd_kafka_topic_result_error(result),
-                   .text = text_of(rd_kafka_topic_result_error_string(result))};
+  std::vector<Verdict> verdicts;
+  const auto take_verdicts = [&](rd_kafka_event_t* reply) {
+    verdicts.clear();
+    for (const auto* result : array_of(rd_kafka_CreateTopics_result_topics, reply)) {
+      verdicts.push_back(readable({.code = rd_kafka_topic_result_error(result),
+                                   .text = text_of(rd_kafka_topic_result_error_string(result))}));
+    }
+    const auto passing = std::ranges::find_if(verdicts, passes, &Verdict::code);
+    return passing == verdicts.end() ? Verdict{} : *passing;
   };
   const auto answer = ask(client,
-                          {.doing = fmt::format("create topic '{}'", layout.name),
+                          {.doing = fmt::format("create topic {}", listed(names)),
                            .op = RD_KAFKA_ADMIN_OP_CREATETOPICS,
                            .first_timeout_ms = 15'000,
                            .send = send,
-                           .verdict = verdict},
+                           .verdict = take_verdicts},
                           call);
   if (!answer) {
     return fail(answer.error());
   }
-  return answer->verdict;
+  if (answer->verdict.code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    verdicts.assign(layouts.size(), answer->verdict);
+  }
+  return verdicts;
 }
 
-Result<std::vector<std::int64_t>> end_offsets(const Client& client, const std::string& topic,
-                                              int partitions, rd_kafka_IsolationLevel_t isolation,
-                                              Call& call) {
-  const PartitionsHandle wanted{rd_kafka_topic_partition_list_new(partitions)};
-  for (std::int32_t partition = 0; partition < partitions; ++partition) {
+Result<std::map<Partition, std::int64_t>> end_offsets(const Client& client,
+                                                      const std::vector<Partition>& partitions,
+                                                      rd_kafka_IsolationLevel_t isolation,
+                                                      Call& call) {
+  const PartitionsHandle wanted{rd_kafka_topic_partition_list_new(0)};
+  std::vector<std::string> topics;
+  for (const auto& [topic, partition] : partitions) {
     rd_kafka_topic_partition_list_add(wanted.get(), topic.c_str(), partition)->offset =
         RD_KAFKA_OFFSET_SPEC_LATEST;
+    if (topics.empty() || topics.back() != topic) {
+      topics.push_back(topic);
+    }
   }
   const auto send = [&](auto* options, auto* queue, int tries) {
     if (tries > 0) {
-      std::ignore = describe_topics(client, {topic}, call);  // So librdkafka learns a new leader.
+      std::ignore = describe_topics(client, topics, call);  // So librdkafka learns a new leader.
     }
     const ErrorHandle none{rd_kafka_AdminOptions_set_isolation_level(options, isolation)};
     rd_kafka_ListOffsets(client.handle(), wanted.get(), options, queue);
   };
-  std::vector<std::int64_t> ends(partitions);
+  std::map<Partition, std::int64_t> ends;
   const auto take_ends = [&](rd_kafka_event_t* reply) {
     for (const auto* info : array_of(rd_kafka_ListOffsets_result_infos, reply)) {
       const auto* found = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
       if (found->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
         return Verdict{found->err};
       }
-      ends.at(found->partition) = found->offset;
+      ends[{found->topic, found->partition}] = found->offset;
     }
     return Verdict{};
   };
   const auto event = demand(client,
-                            {.doing = fmt::format("find the end of topic '{}'", topic),
+                            {.doing = fmt::format("find the end of topic {}", listed(topics)),
                              .op = RD_KAFKA_ADMIN_OP_LISTOFFSETS,
                              .send = send,
                              .verdict = take_ends},
@@ -327,8 +374,8 @@ Result<std::vector<std::int64_t>> end_offsets(const Client& client, const std::s
 
 Result<std::int64_t> end_offset(const Client& client, const std::string& topic,
                                 rd_kafka_IsolationLevel_t isolation, Call& call) {
-  const auto ends = end_offsets(client, topic, 1, isolation, call);
-  return ends ? Result<std::int64_t>(ends->front()) : fail(ends.error());
+  const auto ends = end_offsets(client, {{topic, 0}}, isolation, call);
+  return ends ? Result<std::int64_t>(ends->at({topic, 0})) : fail(ends.error());
 }
 
 }  // namespace sinkd::kafka

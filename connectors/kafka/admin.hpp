@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "connectors/kafka/client.hpp"
@@ -42,6 +44,9 @@ struct Verdict {
   std::string text;
 };
 
+/// No ACL allows it.
+bool is_denial(Code code);
+
 enum class Creation : std::uint8_t { real, dry_run };
 
 Result<ClusterState> describe_cluster(const Client& client, Call& call);
@@ -50,17 +55,25 @@ Result<ClusterState> describe_cluster(const Client& client, Call& call);
 Result<std::vector<TopicState>> describe_topics(const Client& client,
                                                 const std::vector<std::string>& names, Call& call);
 
-/// The settings of a topic, or of the broker with that id. Nothing if we may not see them.
-Result<std::optional<Config>> describe_config(const Client& client, rd_kafka_ResourceType_t type,
-                                              const std::string& name, Call& call);
+/// The settings of topics, or of the broker with that id. Nothing where we may not see them.
+Result<std::vector<std::optional<Config>>> describe_configs(const Client& client,
+                                                            rd_kafka_ResourceType_t type,
+                                                            const std::vector<std::string>& names,
+                                                            Call& call);
 
-Result<Verdict> request_topic(const Client& client, const TopicLayout& layout, Creation creation,
-                              Call& call);
+/// A verdict on each, in order.
+Result<std::vector<Verdict>> request_topics(const Client& client,
+                                            const std::vector<TopicLayout>& layouts,
+                                            Creation creation, Call& call);
 
-/// By partition. With `read_committed`, that is where its oldest open transaction starts.
-Result<std::vector<std::int64_t>> end_offsets(const Client& client, const std::string& topic,
-                                              int partitions, rd_kafka_IsolationLevel_t isolation,
-                                              Call& call);
+/// A topic's name, and the number of one of its partitions.
+using Partition = std::pair<std::string, std::int32_t>;
+
+/// With `read_committed`, that is where a partition's oldest open transaction starts.
+Result<std::map<Partition, std::int64_t>> end_offsets(const Client& client,
+                                                      const std::vector<Partition>& partitions,
+                                                      rd_kafka_IsolationLevel_t isolation,
+                                                      Call& call);
 
 /// Likewise, of partition 0.
 Result<std::int64_t> end_offset(const Client& client, const std::string& topic,

@@ -2,99 +2,152 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "connectors/kafka/errors.hpp"
 #include "connectors/kafka/identity.hpp"
 #include "connectors/kafka/progress_topic.hpp"
-#include "connectors/kafka/properties.hpp"
+#include "connectors/kafka/schema_registry.hpp"
+#include "connectors/kafka/survey.hpp"
 #include "connectors/kafka/transaction_errors.hpp"
+#include "core/model/text.hpp"
 
 namespace sinkd::kafka {
 namespace {
 
-/// Each part stops at its first problem, and otherwise returns what else it has to say.
+/// Each part stops at its first problem, and notes what else it has to say.
 class Check {
  public:
-  Check(const Client& client, const ClusterState& cluster, const JobContext& job, Call& call)
-      : client_(client), cluster_(cluster), job_(job), call_(call) {}
+  Check(const Client& client, const Target& target, const Progress& defined, const JobContext& job,
+        Call& call)
+      : client_(client), target_(target), defined_(defined), job_(job), call_(call) {}
 
-  Result<Findings> progress_topic() {
+  Findings run(const Tables& tables) && {
+    const auto cluster = describe_cluster(client_, call_);
+    if (!note(cluster ? require_same_cluster(*cluster, defined_, job_) : fail(cluster.error()))) {
+      return findings_;
+    }
+    note(progress_topic(*cluster));
+    TopicNames names(connection_, target_);
+    if (const auto assignment = assign_topics(names, tables, defined_, job_); note(assignment)) {
+      for (const Assignment& group : in_groups(*assignment)) {
+        note(data_topics(group));
+      }
+      encodings(*assignment);
+    }
+    note(require_transactions(client_, job_, call_));
+    return findings_;
+  }
+
+ private:
+  /// Says whether it is a success.
+  template <typename T>
+  bool note(const Result<T>& result) {
+    if (!result) {
+      findings_.push_back(Finding::problem(result.error()));
+    }
+    return result.has_value();
+  }
+
+  void add(const Findings& more) { findings_.insert(findings_.end(), more.begin(), more.end()); }
+
+  Result<> progress_topic(const ClusterState& cluster) {
     const auto topic = find_topic(client_, connection_.progress_topic, progress_operations, call_);
     if (!topic) {
       return fail(topic.error());
     }
     if (topic->state.presence == Presence::missing) {
-      return creation(progress_layout(connection_, cluster_));
+      return creation({progress_layout(connection_, cluster)});
     }
-    auto findings = review_progress_topic(connection_, *topic);
-    return findings ? with_shortage(*findings, *topic) : findings;
+    const auto findings = review_progress_topic(connection_, *topic);
+    if (!findings) {
+      return fail(findings.error());
+    }
+    add(*findings);
+    shortage(*topic);
+    return {};
   }
 
-  Result<Findings> data_topic(const TopicLayout& layout, const Progress& defined) {
-    const auto topic = find_topic(client_, layout.name, data_operations, call_);
-    const auto known = topic
-                           ? recognize_topic(client_, cluster_, topic->state, defined, job_, call_)
-                           : fail(topic.error());
-    if (!known) {
-      return fail(known.error());
+  Result<> data_topics(const Assignment& group) {
+    auto survey = survey_topics(client_, group, target_.topic, defined_, job_, call_);
+    if (!survey) {
+      return fail(survey.error());
     }
-    const bool missing = topic->state.presence == Presence::missing;
-    auto findings =
-        missing ? creation(layout) : with_shortage(review_durability(connection_, *topic), *topic);
-    if (findings &&
-        text_in(topic->config.value_or(layout.config), "cleanup.policy").contains("compact")) {
-      findings->push_back(
-          warning(fmt::format("topic '{}' is compacted, and a file's lines share one key, so the "
-                              "broker will keep only the last line of each file",
-                              layout.name),
-                  {alter_command(connection_, layout.name, "cleanup.policy=delete")}));
+    for (Topic& topic : survey->topics) {
+      if (topic.state.presence == Presence::present) {
+        add(review_durability(connection_, topic));
+        shortage(topic);
+      }
+      topic.config = topic.config.value_or(target_.topic.config);
+      if (topic.compacted()) {
+        for (const TableRef& table : group.at(topic.state.name)) {
+          compaction(topic.state.name, *table);
+        }
+      }
     }
-    return findings;
+    return creation(survey->to_create);
   }
 
-  Result<Findings> transactions() {
-    const auto possible = require_transactions(client_, job_, call_);
-    return possible ? Result<Findings>() : fail(possible.error());
+  void compaction(const std::string& topic, const Table& table) {
+    const std::string fix = alter_command(connection_, topic, "cleanup.policy=delete");
+    const std::string start = fmt::format("topic '{}' is compacted", topic);
+    if (formats::holds_lines(table)) {
+      add({warning(start + ", and a file's lines share one key, so the broker will keep only the "
+                           "last line of each file",
+                   {fix})});
+    } else if (table.key.empty()) {
+      add({Finding::problem(lasting_error(
+          fmt::format("{}, so it takes no record without a key, and table '{}' has none", start,
+                      printable(table.full_name())),
+          {"Name the table's unique columns in `key`", "Or run: " + fix}))});
+    }
   }
 
- private:
-  Result<Findings> creation(const TopicLayout& layout) {
-    if (auto possible = create_topic(client_, layout, Creation::dry_run, call_); !possible) {
-      return fail(possible.error());
+  void encodings(const Assignment& assignment) {
+    SchemaRegistry registry(connection_, SchemaRegistry::Mode::dry_run);
+    for (const auto& [topic, tables] : assignment) {
+      for (const TableRef& table : tables) {
+        const auto encoder = formats::make_encoder(target_.encoding, *table,
+                                                   registry.registrar(topic, *table, call_));
+        // A registry that is away would be so for each of the others.
+        if (!note(encoder) && encoder.error().recovery == Recovery::retry) {
+          return;
+        }
+      }
     }
-    return Findings{{.severity = Severity::note,
-                     .text = fmt::format("kafka: topic '{}' will be created", layout.name)}};
   }
 
-  static Findings with_shortage(Findings findings, const Topic& topic) {
-    if (const auto shortage = replica_shortage(topic.state, topic.config)) {
-      findings.push_back(warning(shortage->cause, shortage->hints));
+  Result<> creation(const std::vector<TopicLayout>& layouts) {
+    if (auto possible = create_topics(client_, layouts, Creation::dry_run, call_); !possible) {
+      return possible;
     }
-    return findings;
+    for (const TopicLayout& layout : layouts) {
+      add({{.severity = Severity::note,
+            .text = fmt::format("kafka: topic '{}' will be created", layout.name)}});
+    }
+    return {};
+  }
+
+  void shortage(const Topic& topic) {
+    if (const auto trouble = replica_shortage(topic.state, topic.config)) {
+      add({warning(trouble->cause, trouble->hints)});
+    }
   }
 
   const Client& client_;
   const Connection& connection_ = client_.connection();
-  const ClusterState& cluster_;
+  const Target& target_;
+  const Progress& defined_;
   const JobContext& job_;
   Call& call_;
+  Findings findings_;
 };
 
 }  // namespace
 
-Findings check_cluster(const Client& client, const Target& target, const Progress& defined,
-                       const JobContext& job, Call& call) {
-  const auto cluster = describe_cluster(client, call);
-  if (!cluster) {
-    return {Finding::problem(cluster.error())};
-  }
-  Check check(client, *cluster, job, call);
-  Findings all;
-  for (const Result<Findings>& part :
-       {check.progress_topic(), check.data_topic(target.topic, defined), check.transactions()}) {
-    const Findings findings = part ? *part : Findings{Finding::problem(part.error())};
-    all.insert(all.end(), findings.begin(), findings.end());
-  }
-  return all;
+Findings check_target(const Client& client, const Target& target, const Tables& tables,
+                      const Progress& defined, const JobContext& job, Call& call) {
+  return Check(client, target, defined, job, call).run(tables);
 }
 
 }  // namespace sinkd::kafka

@@ -9,23 +9,24 @@
 #include "connectors/kafka/acls.hpp"
 #include "connectors/kafka/destination.hpp"
 #include "connectors/kafka/properties.hpp"
+#include "connectors/kafka/topic_names.hpp"
 
 namespace sinkd::kafka {
 namespace {
 
-bool is_legal_topic(std::string_view name) {
-  constexpr std::string_view legal =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-  return !name.empty() && name.size() <= 249 && name != "." && name != ".." &&
-         name.find_first_not_of(legal) == std::string_view::npos;
-}
-
-std::string read_topic_name(const config::Value& value, std::string_view fallback = {}) {
+/// `names_tables` allows `{schema}` and `{table}` in it.
+std::string read_topic_name(const config::Value& value, bool names_tables,
+                            std::string_view fallback = {}) {
   std::string name = value.text(fallback);
-  if (value && !is_legal_topic(name)) {
-    value.refuse("this is not a legal name for a Kafka topic",
-                 "use 1 to 249 letters, digits, '.', '_' and '-'");
-  } else if (name == "__consumer_offsets" || name == "__transaction_state") {
+  const std::string example = expand_topic(name, "s", "t");
+  if (value && !is_legal_topic(example)) {
+    value.refuse(
+        "this is not a legal name for a Kafka topic",
+        fmt::format("use 1 to 249 letters, digits, '.', '_' and '-'{}",
+                    names_tables ? ", with {schema} and {table} for a table's names" : ""));
+  } else if (example != name && !names_tables) {
+    value.refuse("{schema} and {table} apply only to a database's tables", "name one topic");
+  } else if (is_kafkas_own(name)) {
     value.refuse("this topic is Kafka's own", "choose another name");
   }
   return name;
@@ -77,23 +78,69 @@ std::vector<std::string> read_brokers(const config::Value& value) {
   return brokers;
 }
 
-Connection read_connection(const config::Value& value) {
-  value.allow_keys(
-      {"type", "id_prefix", "brokers", "properties", "progress_topic", "create_topics"});
-  const Connection defaults;
-  return {.brokers = read_brokers(value["brokers"]),
-          .properties = read_properties(value["properties"]),
-          .id_prefix = read_id_prefix(value["id_prefix"], defaults.id_prefix),
-          .progress_topic = read_topic_name(value["progress_topic"], defaults.progress_topic),
-          .create_topics = value["create_topics"].boolean(defaults.create_topics)};
+std::string read_registry_url(const config::Value& value) {
+  std::string url = value.required().text();
+  const std::size_t host = url.find("://") + 3;
+  if (const std::size_t at = url.rfind('@'); at != std::string::npos) {
+    value.conceal(url.substr(0, at));
+    value.refuse("this URL holds a login", "move that to `username` and `password`");
+  } else if (value && (!(url.starts_with("http://") || url.starts_with("https://")) ||
+                       url.size() == host || url.find_first_of(" ,?#") != std::string::npos)) {
+    value.refuse("this is not a registry's address", "write http://HOST:PORT or https://HOST:PORT");
+  }
+  return url.erase(url.find_last_not_of('/') + 1);
 }
 
-TopicLayout read_layout(const config::Value& into) {
+RegistrySettings read_registry(const config::Value& value) {
+  value.allow_keys({"url", "username", "password", "tls"});
+  const config::Value tls = value["tls"];
+  tls.allow_keys({"ca", "cert", "key"});
+  const auto path = [&](std::string_view key) { return tls[key] ? tls[key].path().string() : ""; };
+  RegistrySettings registry{.url = read_registry_url(value["url"]),
+                            .username = value["username"].text(),
+                            .password = value["password"].secret(),
+                            .ca = path("ca"),
+                            .cert = path("cert"),
+                            .key = path("key")};
+  if (tls && registry.url.starts_with("http://")) {
+    tls.refuse("does nothing for an http:// URL", "use https://, or remove it");
+  }
+  if (value["password"] && !value["username"]) {
+    value["password"].refuse("has no username", "add one");
+  }
+  return registry;
+}
+
+Connection read_connection(const config::Value& value) {
+  value.allow_keys({"type", "id_prefix", "brokers", "properties", "progress_topic", "create_topics",
+                    "schema_registry"});
+  const Connection defaults;
+  const config::Value registry = value["schema_registry"];
+  return {
+      .brokers = read_brokers(value["brokers"]),
+      .properties = read_properties(value["properties"]),
+      .id_prefix = read_id_prefix(value["id_prefix"], defaults.id_prefix),
+      .progress_topic = read_topic_name(value["progress_topic"], false, defaults.progress_topic),
+      .create_topics = value["create_topics"].boolean(defaults.create_topics),
+      .schema_registry = registry ? std::optional(read_registry(registry)) : std::nullopt};
+}
+
+std::string read_data_topic(const config::Value& value, const config::JobEntry& entry,
+                            const Connection& connection) {
+  std::string name = read_topic_name(value, entry.source.has_tables || entry.source.system.empty());
+  if (value && name == connection.progress_topic) {
+    value.refuse("this is the connection's progress topic", "choose another name");
+  }
+  return name;
+}
+
+TopicLayout read_layout(const config::JobEntry& entry, const Connection& connection) {
+  const config::Value& into = entry.into;
   const auto count = [&](std::string_view key, std::int64_t max) {
     return static_cast<int>(into[key].integer(TopicLayout::brokers_default, 1, max));
   };
   // The maxima are librdkafka's.
-  TopicLayout layout{.name = read_topic_name(into["topic"].required()),
+  TopicLayout layout{.name = read_data_topic(into["topic"].required(), entry, connection),
                      .partitions = count("partitions", 100'000),
                      .replication_factor = count("replication_factor", 10'000)};
   for (const auto& [name, value] : into["topic_config"].entries()) {
@@ -102,12 +149,16 @@ TopicLayout read_layout(const config::Value& into) {
   return layout;
 }
 
-Target read_target(const config::Value& into, const Connection& connection) {
+Target read_target(const config::JobEntry& entry, const Connection& connection) {
+  const config::Value& into = entry.into;
   into.allow_keys({"connection", "topic", "partitions", "replication_factor", "topic_config",
                    "compression", "headers"});
-  Target target{.topic = read_layout(into)};
-  if (into["topic"] && target.topic.name == connection.progress_topic) {
-    into["topic"].refuse("this is the connection's progress topic", "choose another name");
+  Target target{.topic = read_layout(entry, connection), .encoding = formats::read_options(entry)};
+  for (const auto& [tables, settings] : entry.overrides) {
+    target.overrides.push_back({.tables = tables});
+    if (const config::Value topic = settings["topic"]) {
+      target.overrides.back().topic = read_data_topic(topic, entry, connection);
+    }
   }
   if (const config::Value compression = into["compression"]) {
     target.compression = compression.keyword({"lz4", "none", "gzip", "snappy", "zstd"});
@@ -115,20 +166,23 @@ Target read_target(const config::Value& into, const Connection& connection) {
   for (const auto& [name, value] : into["headers"].entries()) {
     target.headers.emplace_back(name, value.text());
   }
+  if (target.encoding.format == formats::Format::avro && !connection.schema_registry) {
+    entry.format.refuse("avro needs a schema registry",
+                        "add `schema_registry: {url: ...}` to the Kafka connection");
+  }
   return target;
 }
 
 DestinationPlan plan(const config::JobEntry& entry, const std::shared_ptr<Cluster>& cluster) {
   const Connection& connection = cluster->connection;
-  Target target = read_target(entry.into, connection);
-  const std::string format = entry.format.keyword({"json", "text"});
-  target.format = format == "json" ? formats::Format::json : formats::Format::text;
-  const std::string envelope = entry.envelope.keyword(std::vector<std::string_view>{"append"});
+  const Target target = read_target(entry, connection);
+  FixedSettings fixed = formats::fixed_settings(target.encoding);
+  fixed["topic"] = target.topic.name;
   return {.system = "kafka",
           .id_prefix = connection.id_prefix,
-          .fixed = {{"topic", target.topic.name}, {"format", format}, {"envelope", envelope}},
+          .fixed = fixed,
           .longest_commit_interval = longest_commit_interval(connection),
-          .notes = acl_notes(connection, entry.name, target.topic.name),
+          .notes = acl_notes(connection, entry.name, target),
           .make = [cluster, target](const JobContext& job) {
             return make_destination(cluster, target, job);
           }};

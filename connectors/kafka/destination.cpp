@@ -4,26 +4,40 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
+#include <stdexcept>
 #include <utility>
 
 #include "connectors/kafka/check.hpp"
 #include "connectors/kafka/errors.hpp"
 #include "connectors/kafka/identity.hpp"
 #include "connectors/kafka/leftovers.hpp"
-#include "connectors/kafka/properties.hpp"
 #include "connectors/kafka/row_writer.hpp"
+#include "connectors/kafka/schema_registry.hpp"
+#include "connectors/kafka/survey.hpp"
 
 namespace sinkd::kafka {
 namespace {
+
+/// All of a topic's settings would take more memory than the rest of its table's state.
+Topic with_needed_settings(Topic topic) {
+  if (topic.config) {
+    std::erase_if(*topic.config, [](const auto& entry) {
+      return entry.first != "max.message.bytes" && entry.first != "min.insync.replicas" &&
+             entry.first != "cleanup.policy";
+    });
+  }
+  return topic;
+}
 
 class KafkaDestination final : public Destination {
  public:
   KafkaDestination(std::shared_ptr<Cluster> cluster, Target target, JobContext job)
       : cluster_(std::move(cluster)), target_(std::move(target)), job_(std::move(job)) {}
 
-  Findings check(const Tables& /*tables*/, const Progress& defined, Call& call) override {
+  Findings check(const Tables& tables, const Progress& defined, Call& call) override {
     const auto connected = connect();
-    return connected ? check_cluster(client(), target_, defined, job_, call)
+    return connected ? check_target(client(), target_, tables, defined, job_, call)
                      : Findings{Finding::problem(connected.error())};
   }
 
@@ -35,88 +49,96 @@ class KafkaDestination final : public Destination {
   Result<Progress> open(Call& call) override {
     Result<> ready = connect();
     ready = ready ? open_progress_topic(call) : ready;
-    ready = ready ? fit_producer(call) : ready;
-    if (!ready) {
-      return fail(ready.error());
-    }
-    auto handle = client().topic(progress_.state.name);
-    if (!handle) {
-      return fail(handle.error());
-    }
-    progress_handle_ = std::move(*handle);
-    return take_over_progress(*cluster_, *producer_, job_, call);
+    auto progress = ready ? take_over(producer_->shape(), call) : fail(ready.error());
+    committed_ = progress.value_or(Progress());
+    return progress;
   }
 
-  Result<Delta> define(const Table& /*table*/, const Progress& defined, Call& call) override {
-    auto topic = open_data_topic(defined, call);
-    if (!topic) {
-      return fail(topic.error());
+  Result<Delta> define(const Tables& tables, const Progress& defined, Call& call) override {
+    if (producer_->in_transaction()) {
+      throw std::logic_error("a table was defined while rows were staged, which would abort them");
     }
-    if (shape_for(topic->size_limit()) != producer_->shape()) {
-      return fail(size_limit_changed());
+    const auto same = require_same_cluster(cluster_state_, defined, job_);
+    const auto assignment =
+        same ? assign_topics(names_, tables, defined, job_) : fail(same.error());
+    // The encoders come first, so that a table that is refused leaves no topic behind.
+    auto encoders = assignment ? make_encoders(*assignment, call) : fail(assignment.error());
+    const auto opened = encoders ? open_topics(*assignment, defined, call) : fail(encoders.error());
+    if (!opened) {
+      return fail(opened.error());
     }
-    auto handle = client().topic(topic->state.name);
-    if (!handle) {
-      return fail(handle.error());
+    Delta delta;
+    for (const auto& [topic, sharers] : *assignment) {
+      Outlet& outlet = outlets_.at(topic);
+      for (const TableRef& table : sharers) {
+        const TopicState& state = outlet.topic.state;
+        if (auto known = recognize_topic(client(), *table, state, defined, job_, call); !known) {
+          return fail(known.error());
+        }
+        remember_topic(cluster_state_, *table, state, defined, delta);
+        writer_.route(table, std::move(encoders->at(table)), outlet);
+      }
     }
-    data_ = std::move(*topic);
-    if (const auto cleared = abort_leftovers(*producer_, data_->state.name, data_->state.partitions,
-                                             job_.progress_key, call);
-        !cleared) {
-      return fail(cleared.error());
-    }
-    writer_.emplace(*producer_, std::move(*handle), target_, *data_);
-    return remember_topic(cluster_state_, data_->state, defined);
+    return delta;
   }
 
   Result<Written> write(const Batch& batch, Call& call) override {
-    auto written = batch.rows.empty() ? Written{} : writer_.value().write(batch, call);
+    auto written = writer_.write(*producer_, batch, call);
     if (!written || written->refusals.empty()) {
       return written;
     }
     // A refused record may be skipped for good, so the limit had better still hold.
-    const auto topic = find_topic(client(), target_.topic.name, data_operations, call);
-    if (!topic) {
-      return fail(topic.error());
+    for (auto& [name, outlet] : outlets_) {
+      if (!std::exchange(outlet.too_small, false)) {
+        continue;
+      }
+      const auto topic = find_topic(client(), name, data_operations, call);
+      if (!topic) {
+        return fail(topic.error());
+      }
+      if (topic->size_limit() != outlet.topic.size_limit()) {
+        return fail(passing_error(fmt::format("the size limit of topic '{}' has changed", name),
+                                  {"The next attempt takes up the new limit"}));
+      }
     }
-    return topic->size_limit() == data_->size_limit() ? written : fail(size_limit_changed());
+    return written;
   }
 
   Result<> commit(const Delta& delta, Call& call) override {
     // The data goes first, so that even a torn transaction could repeat records but never skip any.
     Result<> fine = producer_->flush(call);
     // A producer writes on into a topic that was made again under its name.
-    fine = fine ? maintain(call) : fine;
+    fine = fine ? verify(Scope::written, call) : fine;
     fine = fine ? send_progress(*producer_, progress_handle_.get(), job_, delta, call) : fine;
-    return fine ? producer_->commit(call) : fine;
+    fine = fine ? producer_->commit(call) : fine;
+    apply_delta(committed_, delta);
+    for (Outlet& outlet : std::views::values(outlets_)) {
+      outlet.written = false;
+    }
+    return fine;
   }
 
-  Result<> maintain(Call& call) override {
-    const auto inspected = inspect(call);
-    return inspected ? Result<>() : fail(inspected.error());
-  }
+  Result<> maintain(Call& call) override { return verify(Scope::all, call); }
 
  private:
+  using Encoders = std::map<TableRef, std::unique_ptr<formats::Encoder>>;
+  /// Which of the data topics.
+  enum class Scope : std::uint8_t { written, all };
+
   [[nodiscard]] const Connection& connection() const { return cluster_->connection; }
   [[nodiscard]] const Client& client() const { return producer_->client(); }
 
-  [[nodiscard]] Producer::Shape shape_for(std::size_t data_limit) const {
-    return {.record_limit = data_limit,
-            .batch_limit = std::min(data_limit, progress_.size_limit()),
-            .compression = target_.compression};
+  Result<> connect() {
+    return producer_ ? Result<>() : reconnect({.compression = target_.compression});
   }
-
-  [[nodiscard]] Error size_limit_changed() const {
-    return passing_error(
-        fmt::format("the size limit of topic '{}' has changed", target_.topic.name),
-        {"The next attempt takes up the new limit"});
-  }
-
-  Result<> connect() { return producer_ ? Result<>() : reconnect(shape_for(usual_size_limit)); }
 
   Result<> reconnect(const Producer::Shape& shape) {
-    auto producer =
-        Producer::make(connection(), job_, shape, [this](Call& call) { return inspect(call); });
+    progress_handle_.reset();
+    for (Outlet& outlet : std::views::values(outlets_)) {
+      outlet.handle.reset();
+    }
+    auto producer = Producer::make(connection(), job_, shape,
+                                   [this](Call& call) { return inspect(Scope::written, call); });
     if (!producer) {
       return fail(producer.error());
     }
@@ -142,46 +164,108 @@ class KafkaDestination final : public Destination {
     return {};
   }
 
-  /// A producer's size limits cannot be changed, nor can it be replaced once it has fenced.
-  Result<> fit_producer(Call& call) {
-    const auto topic = find_topic(client(), target_.topic.name, data_operations, call);
-    if (!topic) {
-      return fail(topic.error());
+  /// Fences with a producer of this shape, and reads the progress.
+  Result<Progress> take_over(Producer::Shape shape, Call& call) {
+    shape.fit(progress_.size_limit());
+    Result<> ready;
+    if (shape != producer_->shape()) {
+      ready = reconnect(shape);
+      ready = ready ? maintain(call) : ready;
     }
-    std::size_t limit = topic->size_limit();
-    if (topic->state.presence == Presence::missing) {
-      // Unless it is given its own, it will have the broker's default, as the progress topic does.
-      const auto own = number_in(target_.topic.config, "max.message.bytes");
-      limit = own && *own >= 0 ? static_cast<std::size_t>(*own) : progress_.size_limit();
+    auto handle = ready ? client().topic(progress_.state.name) : fail(ready.error());
+    if (!handle) {
+      return fail(handle.error());
     }
-    if (shape_for(limit) == producer_->shape()) {
-      return {};
-    }
-    const auto connected = reconnect(shape_for(limit));
-    return connected ? maintain(call) : connected;
+    progress_handle_ = std::move(*handle);
+    return take_over_progress(*cluster_, *producer_, job_, call);
   }
 
-  Result<Topic> open_data_topic(const Progress& defined, Call& call) {
-    auto topic = find_topic(client(), target_.topic.name, data_operations, call);
-    if (!topic) {
-      return topic;
+  /// A producer's size limits cannot be changed, so a topic with unusual ones takes another. That
+  /// fences afresh, and might shut out a rival that had got in between.
+  Result<> fit_producer(Call& call) {
+    Producer::Shape shape = producer_->shape();
+    for (const Outlet& outlet : std::views::values(outlets_)) {
+      shape.fit(outlet.topic.size_limit());
     }
-    const auto known = recognize_topic(client(), cluster_state_, topic->state, defined, job_, call);
-    if (!known) {
-      return fail(known.error());
+    const auto progress = shape == producer_->shape() ? committed_ : take_over(shape, call);
+    if (!progress) {
+      return fail(progress.error());
     }
-    if (topic->state.presence == Presence::present) {
-      return topic;
+    return *progress == committed_
+               ? Result<>()
+               : fail(passing_error("fenced by another writer, which has moved the progress"));
+  }
+
+  Result<Encoders> make_encoders(const Assignment& assignment, Call& call) {
+    SchemaRegistry registry(connection(), SchemaRegistry::Mode::registering);
+    Encoders encoders;
+    for (const auto& [topic, tables] : assignment) {
+      for (const TableRef& table : tables) {
+        auto encoder = formats::make_encoder(target_.encoding, *table,
+                                             registry.registrar(topic, *table, call));
+        if (!encoder) {
+          return fail(encoder.error());
+        }
+        encoders[table] = std::move(*encoder);
+      }
     }
-    return *known ? await_topic(client(), target_.topic.name, data_operations, call)
-                  : make_topic(client(), target_.topic, data_operations, call);
+    return encoders;
+  }
+
+  /// Makes an outlet for each topic that has none yet.
+  Result<> open_topics(Assignment assignment, const Progress& defined, Call& call) {
+    std::erase_if(assignment, [&](const auto& entry) { return outlets_.contains(entry.first); });
+    for (const Assignment& group : in_groups(std::move(assignment))) {
+      const auto topics = ensure_topics(group, defined, call);
+      if (!topics) {
+        return fail(topics.error());
+      }
+      std::vector<Partition> partitions;
+      for (const Topic& topic : *topics) {
+        const std::string& name = topic.state.name;
+        outlets_.try_emplace(name, with_needed_settings(topic), group.at(name).front(),
+                             SizeLimit(connection(), target_.headers, topic));
+        for (std::int32_t partition = 0; partition < topic.state.partitions; ++partition) {
+          partitions.emplace_back(name, partition);
+        }
+      }
+      Result<> fine = fit_producer(call);
+      fine = fine ? abort_leftovers(*producer_, partitions, job_.progress_key, call) : fine;
+      if (!fine) {
+        return fine;
+      }
+    }
+    return {};
+  }
+
+  Result<std::vector<Topic>> ensure_topics(const Assignment& group, const Progress& defined,
+                                           Call& call) {
+    auto survey = survey_topics(client(), group, target_.topic, defined, job_, call);
+    const auto created = survey ? create_topics(client(), survey->to_create, Creation::real, call)
+                                : fail(survey.error());
+    if (!created) {
+      return fail(created.error());
+    }
+    const auto present = [](const Topic& topic) {
+      return topic.state.presence == Presence::present;
+    };
+    return std::ranges::all_of(survey->topics, present)
+               ? std::move(survey->topics)
+               : await_topics(client(), topics_of(group), data_operations, call);
+  }
+
+  Result<> verify(Scope scope, Call& call) {
+    const auto inspected = inspect(scope, call);
+    return inspected ? Result<>() : fail(inspected.error());
   }
 
   /// Fails unless the topics are the same as before, and ours to use.
-  Result<std::optional<Link::Trouble>> inspect(Call& call) {
+  Result<std::optional<Link::Trouble>> inspect(Scope scope, Call& call) {
     std::vector<std::string> names{progress_.state.name};
-    if (data_) {
-      names.push_back(data_->state.name);
+    for (const auto& [name, outlet] : outlets_) {
+      if (scope == Scope::all || outlet.written) {
+        names.push_back(name);
+      }
     }
     const auto states = describe_topics(client(), names, call);
     if (!states) {
@@ -190,10 +274,11 @@ class KafkaDestination final : public Destination {
     std::optional<Link::Trouble> shortage;
     for (const TopicState& state : *states) {
       const bool is_progress = state.name == progress_.state.name;
-      const Topic& known = is_progress ? progress_ : *data_;
+      const Topic& known = is_progress ? progress_ : outlets_.at(state.name).topic;
+      const Table* table = is_progress ? nullptr : outlets_.at(state.name).table.get();
       Result<> fine =
           require_access(connection(), state, is_progress ? progress_operations : data_operations);
-      fine = fine ? require_same_topic(client(), state, known.state.id, job_, call) : fine;
+      fine = fine ? require_same_topic(client(), state, known.state.id, table, job_, call) : fine;
       if (!fine) {
         return fail(fine.error());
       }
@@ -205,13 +290,15 @@ class KafkaDestination final : public Destination {
   std::shared_ptr<Cluster> cluster_;
   Target target_;
   JobContext job_;
+  TopicNames names_{connection(), target_};
   ClusterState cluster_state_;
   Topic progress_;
-  std::optional<Topic> data_;
+  Progress committed_;  ///< What the progress topic holds, unless another writer has got in.
   std::unique_ptr<Producer> producer_;
   // After the producer, for they must go before it.
   TopicHandle progress_handle_;
-  std::optional<RowWriter> writer_;
+  std::map<std::string, Outlet> outlets_;
+  RowWriter writer_{target_.headers};
 };
 
 }  // namespace

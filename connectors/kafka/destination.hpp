@@ -7,7 +7,7 @@
 
 namespace sinkd::kafka {
 
-/// One attempt at writing a job's rows to a topic, in transactions that carry its progress.
+/// One attempt at writing a job's rows to topics, in transactions that carry its progress.
 std::unique_ptr<Destination> make_destination(std::shared_ptr<Cluster> cluster, Target target,
                                               JobContext job);
 

@@ -4,7 +4,9 @@
 
 #include <thread>
 
+#include "connectors/formats/encoder.hpp"
 #include "connectors/kafka/errors.hpp"
+#include "core/model/text.hpp"
 
 namespace sinkd::kafka {
 namespace {
@@ -13,11 +15,21 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view cluster_entry = "cluster_id";
 
-std::string topic_entry(const TopicState& topic) {
-  return "topic_id/" + topic.name;
+std::string name_entry(const Table& table) {
+  return table_prefix(table.full_name()) + "topic";
 }
 
-std::string reset_hint(const JobContext& job) {
+std::string id_entry(const Table& table, const std::string& topic) {
+  return formats::holds_lines(table) ? "topic_id/" + topic : name_entry(table) + "_id";
+}
+
+std::string reset_hint(const JobContext& job, const Table* table = nullptr) {
+  if (table != nullptr && !formats::holds_lines(*table)) {
+    return fmt::format(
+        "Run `sinkd reset {} --table {} --yes` to copy the table again, or add `--from-now` to "
+        "send only its later changes",
+        job.name, shell_word(printable(table->full_name())));
+  }
   return fmt::format(
       "Run `sinkd reset {0} --yes` to send again all that the source still holds, or `sinkd reset "
       "{0} --from-now --yes` to skip to the present",
@@ -50,35 +62,57 @@ Result<Fate> fate_of(const Client& client, const TopicState& seen, std::string_v
 
 }  // namespace
 
-Delta remember_topic(const ClusterState& cluster, const TopicState& topic,
-                     const Progress& defined) {
-  Delta delta{{std::string(cluster_entry), cluster.id}, {topic_entry(topic), topic.id}};
-  std::erase_if(delta, [&](const auto& entry) {
-    return entry.second->empty() || defined.contains(entry.first);
-  });
-  return delta;
+void remember_topic(const ClusterState& cluster, const Table& table, const TopicState& topic,
+                    const Progress& defined, Delta& delta) {
+  const auto remember = [&](const std::string& entry, const std::string& value) {
+    if (!value.empty() && !defined.contains(entry)) {
+      delta[entry] = value;
+    }
+  };
+  remember(std::string(cluster_entry), cluster.id);
+  remember(id_entry(table, topic.name), topic.id);
+  if (!formats::holds_lines(table)) {
+    remember(name_entry(table), topic.name);
+  }
 }
 
-Result<bool> recognize_topic(const Client& client, const ClusterState& cluster,
-                             const TopicState& topic, const Progress& defined,
-                             const JobContext& job, Call& call) {
-  if (const auto id = defined.find(cluster_entry);
-      id != defined.end() && id->second != cluster.id) {
-    return fail(lasting_error(
-        fmt::format("the sink's progress was made in cluster {}, but this is cluster {}",
-                    id->second, cluster.id),
-        {"Point `brokers` at the first cluster again", reset_hint(job)}));
+Result<> require_same_cluster(const ClusterState& cluster, const Progress& defined,
+                              const JobContext& job) {
+  const auto id = defined.find(cluster_entry);
+  if (id == defined.end() || id->second == cluster.id) {
+    return {};
   }
-  const auto id = defined.find(topic_entry(topic));
+  return fail(lasting_error(
+      fmt::format("the sink's progress was made in cluster {}, but this is cluster {}", id->second,
+                  cluster.id),
+      {"Point `brokers` at the first cluster again", reset_hint(job)}));
+}
+
+Result<> require_same_name(const Table& table, const std::string& topic, const Progress& defined,
+                           const JobContext& job) {
+  const auto name = defined.find(name_entry(table));
+  if (name == defined.end() || name->second == topic) {
+    return {};
+  }
+  return fail(lasting_error(
+      fmt::format("the `topic` of table '{}' was edited from '{}' to '{}' after it had committed",
+                  printable(table.full_name()), name->second, topic),
+      {"Undo the edit",
+       "Or apply it with `sinkd reload --no-check`. Then: " + reset_hint(job, &table)}));
+}
+
+Result<bool> recognize_topic(const Client& client, const Table& table, const TopicState& topic,
+                             const Progress& defined, const JobContext& job, Call& call) {
+  const auto id = defined.find(id_entry(table, topic.name));
   if (id == defined.end()) {
     return false;
   }
-  const auto same = require_same_topic(client, topic, id->second, job, call);
+  const auto same = require_same_topic(client, topic, id->second, &table, job, call);
   return same ? Result<bool>(true) : fail(same.error());
 }
 
 Result<> require_same_topic(const Client& client, const TopicState& topic, std::string_view id,
-                            const JobContext& job, Call& call) {
+                            const Table* table, const JobContext& job, Call& call) {
   const auto fate = fate_of(client, topic, id, call);
   if (!fate || *fate == Fate::same) {
     return fate ? Result<>() : fail(fate.error());
@@ -92,7 +126,7 @@ Result<> require_same_topic(const Client& client, const TopicState& topic, std::
   }
   return fail(lasting_error(
       fmt::format("topic '{}' was {}, and the records sent to it are gone", topic.name, what),
-      {reset_hint(job)}));
+      {reset_hint(job, table)}));
 }
 
 }  // namespace sinkd::kafka

@@ -5,20 +5,27 @@
 #include "connectors/kafka/topics.hpp"
 #include "core/model/plan.hpp"
 
-// Which topic a job's records have gone to. A name does not tell: after a deletion it names
+// Which topic a table's records have gone to. A name does not tell: after a deletion it names
 // another topic, which lacks them.
 namespace sinkd::kafka {
 
-/// The entries for `defined` that are missing from it.
-Delta remember_topic(const ClusterState& cluster, const TopicState& topic, const Progress& defined);
+/// Adds to `delta` the entries for `defined` that are missing from it.
+void remember_topic(const ClusterState& cluster, const Table& table, const TopicState& topic,
+                    const Progress& defined, Delta& delta);
 
-/// Whether the job has used the topic before. Fails if it has, and that very topic is gone.
-Result<bool> recognize_topic(const Client& client, const ClusterState& cluster,
-                             const TopicState& topic, const Progress& defined,
-                             const JobContext& job, Call& call);
+Result<> require_same_cluster(const ClusterState& cluster, const Progress& defined,
+                              const JobContext& job);
 
-/// Fails unless the topic, as seen now, is the one with this id.
+/// Fails if the table has gone to a topic of another name before.
+Result<> require_same_name(const Table& table, const std::string& topic, const Progress& defined,
+                           const JobContext& job);
+
+/// Whether the table has gone to the topic before. Fails if it has, and that very topic is gone.
+Result<bool> recognize_topic(const Client& client, const Table& table, const TopicState& topic,
+                             const Progress& defined, const JobContext& job, Call& call);
+
+/// Fails unless the topic, as seen now, is the one with this id. `table`, if any, goes there.
 Result<> require_same_topic(const Client& client, const TopicState& topic, std::string_view id,
-                            const JobContext& job, Call& call);
+                            const Table* table, const JobContext& job, Call& call);
 
 }  // namespace sinkd::kafka

@@ -47,6 +47,13 @@ std::string_view without_timings(std::string_view text) {
   return text.substr(0, std::min(text.find(" (after "), text.find(" (average rtt")));
 }
 
+/// librdkafka blames a broker older than 2016 for any handshake that fails.
+std::string_view without_old_brokers(std::string_view text) {
+  return text.substr(0, std::min({text.find(" or broker version is < 0.10"),
+                                  text.find(": might be caused by broker version < 0.10"),
+                                  text.find(": probably due to broker version < 0.10")}));
+}
+
 }  // namespace
 
 void Link::on_state(const std::string& address, std::int32_t id, std::string_view state,
@@ -69,7 +76,7 @@ void Link::on_state(const std::string& address, std::int32_t id, std::string_vie
 void Link::on_failure(Code code, std::string_view text) {
   const std::scoped_lock lock(mutex_);
   const bool timed_out = code == RD_KAFKA_RESP_ERR__TIMED_OUT || text.contains("imed out");
-  failure_ = Trouble{.cause = std::string(without_timings(text)),
+  failure_ = Trouble{.cause = std::string(without_old_brokers(without_timings(text))),
                      .hints = {std::string(hint_for(code, timed_out ? "" : text))}};
 }
 

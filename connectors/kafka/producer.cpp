@@ -71,12 +71,12 @@ Client::Options options_for(const Connection& connection, const JobContext& job,
 }
 
 /// produce_batch cannot set headers, and producev's macros are not standard C++.
-Code produce_with_headers(rd_kafka_t* handle, rd_kafka_topic_t* topic, std::int32_t partition,
+Code produce_with_headers(rd_kafka_t* handle, rd_kafka_topic_t* topic,
                           const rd_kafka_message_t& message, const rd_kafka_headers_t* headers) {
   HeadersHandle copy{rd_kafka_headers_copy(headers)};
   const std::array<rd_kafka_vu_t, 6> fields{
       {{RD_KAFKA_VTYPE_RKT, {.rkt = topic}},
-       {RD_KAFKA_VTYPE_PARTITION, {.i32 = partition}},
+       {RD_KAFKA_VTYPE_PARTITION, {.i32 = message.partition}},
        {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
        {RD_KAFKA_VTYPE_KEY, {.mem = {message.key, message.key_len}}},
        {RD_KAFKA_VTYPE_VALUE, {.mem = {message.payload, message.len}}},
@@ -98,8 +98,10 @@ Verdict verdict_of(Code code) {
 
 }  // namespace
 
-rd_kafka_message_t make_message(std::string_view key, std::string_view value) {
-  return {.payload = const_cast<char*>(value.data()),
+rd_kafka_message_t make_message(std::int32_t partition, std::string_view key,
+                                std::string_view value) {
+  return {.partition = partition,
+          .payload = const_cast<char*>(value.data()),
           .len = value.size(),
           .key = const_cast<char*>(key.data()),
           .key_len = key.size()};
@@ -174,9 +176,8 @@ Result<> Producer::begin() {
   return {};
 }
 
-Result<> Producer::send(rd_kafka_topic_t* topic, std::int32_t partition,
-                        std::span<rd_kafka_message_t> messages, const rd_kafka_headers_t* headers,
-                        Call& call) {
+Result<> Producer::send(rd_kafka_topic_t* topic, std::span<rd_kafka_message_t> messages,
+                        const rd_kafka_headers_t* headers, Call& call) {
   if (auto begun = begin(); !begun) {
     return begun;
   }
@@ -184,7 +185,7 @@ Result<> Producer::send(rd_kafka_topic_t* topic, std::int32_t partition,
   const std::size_t bytes = memory_of(messages);
   auto ready = deliver_until([&] { return budget_.make_room(bytes, Clock::now()); }, call);
   while (ready) {
-    messages = messages.subspan(enqueue(topic, partition, messages, headers));
+    messages = messages.subspan(enqueue(topic, messages, headers));
     if (messages.empty()) {
       return {};
     }
@@ -200,19 +201,22 @@ Result<> Producer::send(rd_kafka_topic_t* topic, std::int32_t partition,
   return ready;
 }
 
-std::size_t Producer::enqueue(rd_kafka_topic_t* topic, std::int32_t partition,
-                              std::span<rd_kafka_message_t> messages,
+std::size_t Producer::enqueue(rd_kafka_topic_t* topic, std::span<rd_kafka_message_t> messages,
                               const rd_kafka_headers_t* headers) {
   std::size_t taken = 0;
   if (headers == nullptr) {
+    const std::int32_t first = messages.front().partition;
+    const bool mixed =
+        std::ranges::any_of(messages, [&](const auto& other) { return other.partition != first; });
     taken = static_cast<std::size_t>(rd_kafka_produce_batch(
-        topic, partition, RD_KAFKA_MSG_F_COPY, messages.data(), static_cast<int>(messages.size())));
+        topic, first, RD_KAFKA_MSG_F_COPY | (mixed ? RD_KAFKA_MSG_F_PARTITION : 0), messages.data(),
+        static_cast<int>(messages.size())));
     // A full queue refuses all the rest. Any other gap ends the attempt, so order is kept.
     const auto refused = std::ranges::find_if(messages.first(taken), &rd_kafka_message_t::err);
     taken = static_cast<std::size_t>(refused - messages.begin());
   } else {
     for (rd_kafka_message_t& message : messages) {
-      message.err = produce_with_headers(client_->handle(), topic, partition, message, headers);
+      message.err = produce_with_headers(client_->handle(), topic, message, headers);
       if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) {
         break;
       }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -17,7 +18,8 @@
 namespace sinkd::kafka {
 
 /// One record to send. A null `value` is a tombstone. The texts are copied when it is sent.
-rd_kafka_message_t make_message(std::string_view key, std::string_view value);
+rd_kafka_message_t make_message(std::int32_t partition, std::string_view key,
+                                std::string_view value);
 
 /// One job's transactional producer. After any error it is fit only to be destroyed: whether the
 /// transaction was committed is for the progress topic to say.
@@ -29,6 +31,11 @@ class Producer {
     std::size_t batch_limit = usual_size_limit;  ///< No batch of several records is larger.
     std::optional<std::string> compression;
 
+    /// Makes it suit a topic with this size limit too.
+    void fit(std::size_t limit) {
+      record_limit = std::max(record_limit, limit);
+      batch_limit = std::min(batch_limit, limit);
+    }
     bool operator==(const Shape&) const = default;
   };
 
@@ -45,14 +52,14 @@ class Producer {
 
   [[nodiscard]] const Client& client() const { return *client_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] bool in_transaction() const { return begun_.has_value(); }
 
   /// Shuts out the job's earlier writers, and settles any transaction that they left open.
   Result<> fence(Call& call);
 
   /// Queues the messages in order, within a transaction. Waits while the queue is full.
-  Result<> send(rd_kafka_topic_t* topic, std::int32_t partition,
-                std::span<rd_kafka_message_t> messages, const rd_kafka_headers_t* headers,
-                Call& call);
+  Result<> send(rd_kafka_topic_t* topic, std::span<rd_kafka_message_t> messages,
+                const rd_kafka_headers_t* headers, Call& call);
 
   /// Waits until the brokers hold all that was sent.
   Result<> flush(Call& call);
@@ -66,8 +73,8 @@ class Producer {
   Result<> begin();
   Result<> end(rd_kafka_error_t* (*request)(rd_kafka_t*, int), const char* doing, Call& call);
   /// Queues as many of the first messages as librdkafka takes, and says how many.
-  std::size_t enqueue(rd_kafka_topic_t* topic, std::int32_t partition,
-                      std::span<rd_kafka_message_t> messages, const rd_kafka_headers_t* headers);
+  std::size_t enqueue(rd_kafka_topic_t* topic, std::span<rd_kafka_message_t> messages,
+                      const rd_kafka_headers_t* headers);
   void on_delivery(const rd_kafka_message_t& message);
   Result<> deliver_until(const std::function<bool()>& done, Call& call);
   /// Sends what is queued, full batch or not, and serves delivery reports for one short step.

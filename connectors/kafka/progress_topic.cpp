@@ -72,8 +72,11 @@ Result<Topic> ensure_progress_topic(Cluster& cluster, const Client& client,
       return topic;
     }
     if (turn.owns_lock()) {
-      return make_topic(client, progress_layout(cluster.connection, state), progress_operations,
-                        call);
+      const auto created =
+          create_topics(client, {progress_layout(cluster.connection, state)}, Creation::real, call);
+      const auto made =
+          created ? await_topics(client, {name}, progress_operations, call) : fail(created.error());
+      return made ? Result<Topic>(made->front()) : fail(made.error());
     }
     while (!turn.try_lock_for(Duration(wait.step_ms()))) {
       if (auto error = wait.over()) {
@@ -136,7 +139,7 @@ Result<Progress> peek(Cluster& cluster, const JobContext& job, Call& call) {
 Result<Progress> take_over_progress(Cluster& cluster, Producer& producer, const JobContext& job,
                                     Call& call) {
   Result<> fenced = producer.fence(call);
-  fenced = fenced ? abort_leftovers(producer, cluster.connection.progress_topic, 1,
+  fenced = fenced ? abort_leftovers(producer, {{cluster.connection.progress_topic, 0}},
                                     progress_record_key(job.progress_key, "aborted"), call)
                   : fenced;
   if (!fenced) {
@@ -156,8 +159,8 @@ Result<> send_progress(Producer& producer, rd_kafka_topic_t* topic, const JobCon
   for (const auto& [entry, value] : delta) {
     const std::string key = progress_record_key(job.progress_key, entry);
     const std::string text = value ? progress_record_value(*value) : "";
-    rd_kafka_message_t message = make_message(key, value ? text : std::string_view());
-    if (auto sent = producer.send(topic, 0, {&message, 1}, nullptr, call); !sent) {
+    rd_kafka_message_t message = make_message(0, key, value ? text : std::string_view());
+    if (auto sent = producer.send(topic, {&message, 1}, nullptr, call); !sent) {
       return sent;
     }
   }

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "connectors/kafka/properties.hpp"
-#include "connectors/kafka/topics.hpp"
 
 namespace sinkd::kafka {
 namespace {
@@ -22,13 +21,13 @@ std::size_t with_length(std::size_t bytes) {
 
 }  // namespace
 
-SizeLimit::SizeLimit(const Connection& connection, const Target& target, std::size_t topic_limit)
-    : limit_(topic_limit),
-      headers_(varint_size(target.headers.size())),
-      whose_(fmt::format("max.message.bytes of topic '{}'", target.topic.name)),
+SizeLimit::SizeLimit(const Connection& connection, const Headers& headers, const Topic& topic)
+    : limit_(topic.size_limit()),
+      headers_(varint_size(headers.size())),
+      whose_(fmt::format("max.message.bytes of topic '{}'", topic.state.name)),
       hint_("Raise the limit: " +
-            alter_command(connection, target.topic.name, "max.message.bytes=BYTES")) {
-  for (const auto& [name, value] : target.headers) {
+            alter_command(connection, topic.state.name, "max.message.bytes=BYTES")) {
+  for (const auto& [name, value] : headers) {
     headers_ += with_length(name.size()) + with_length(value.size());
   }
   const auto client_limit = number_in(connection.properties, "message.max.bytes");
@@ -39,19 +38,21 @@ SizeLimit::SizeLimit(const Connection& connection, const Target& target, std::si
   }
 }
 
-Refusal SizeLimit::refusal(std::size_t row, std::size_t key, std::size_t value) const {
-  return {.row = row,
+Refusal SizeLimit::refusal(const formats::Record& record) const {
+  return {.row = record.row,
           .reason = fmt::format("the record is too large: {} bytes (a value of {} bytes, with its "
                                 "key and framing), over the limit of {} bytes ({})",
-                                size_of(key, value), value, limit_, whose_),
+                                size_of(record), record.value.size, limit_, whose_),
           .hints = {hint_}};
 }
 
-std::size_t SizeLimit::size_of(std::size_t key, std::size_t value) const {
+std::size_t SizeLimit::size_of(const formats::Record& record) const {
   constexpr std::size_t batch_header = 61;
   constexpr std::size_t attributes_timestamp_and_offset = 3;
-  return batch_header + with_length(attributes_timestamp_and_offset + with_length(key) +
-                                    with_length(value) + headers_);
+  const std::size_t own_header =
+      record.header ? with_length(record.header_name.size()) + with_length(record.header.size) : 0;
+  return batch_header + with_length(attributes_timestamp_and_offset + with_length(record.key.size) +
+                                    with_length(record.value.size) + headers_ + own_header);
 }
 
 }  // namespace sinkd::kafka

@@ -3,7 +3,8 @@
 #include <cstddef>
 #include <string>
 
-#include "connectors/kafka/settings.hpp"
+#include "connectors/formats/records.hpp"
+#include "connectors/kafka/topics.hpp"
 #include "core/model/destination.hpp"
 
 namespace sinkd::kafka {
@@ -11,19 +12,20 @@ namespace sinkd::kafka {
 /// Finds the records that can never be sent, before one of them fails a whole batch.
 class SizeLimit {
  public:
-  /// `topic_limit` is the topic's max.message.bytes.
-  SizeLimit(const Connection& connection, const Target& target, std::size_t topic_limit);
+  /// Each record has these headers.
+  SizeLimit(const Connection& connection, const Headers& headers, const Topic& topic);
 
-  [[nodiscard]] bool admits(std::size_t key, std::size_t value) const {
-    constexpr std::size_t most_framing = 100;
-    return key + value + headers_ + most_framing <= limit_ || size_of(key, value) <= limit_;
+  [[nodiscard]] bool admits(const formats::Record& record) const {
+    constexpr std::size_t most_framing = 150;
+    const std::size_t content = record.key.size + record.value.size + record.header.size;
+    return content + headers_ + most_framing <= limit_ || size_of(record) <= limit_;
   }
-  [[nodiscard]] Refusal refusal(std::size_t row, std::size_t key, std::size_t value) const;
-
-  /// What a broker holds against the limit: a batch of this one record, not compressed.
-  [[nodiscard]] std::size_t size_of(std::size_t key, std::size_t value) const;
+  [[nodiscard]] Refusal refusal(const formats::Record& record) const;
 
  private:
+  /// What a broker holds against the limit: a batch of this one record, not compressed.
+  [[nodiscard]] std::size_t size_of(const formats::Record& record) const;
+
   std::size_t limit_;
   std::size_t headers_;  ///< With their framing.
   std::string whose_;

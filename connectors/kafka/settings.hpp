@@ -7,7 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "connectors/formats/encoder.hpp"
+#include "config/table_pattern.hpp"
+#include "connectors/formats/options.hpp"
 #include "core/model/time.hpp"
 
 namespace sinkd::kafka {
@@ -18,6 +19,16 @@ using Properties = std::map<std::string, std::string, std::less<>>;
 using Config = std::map<std::string, std::string, std::less<>>;
 using Headers = std::vector<std::pair<std::string, std::string>>;
 
+struct RegistrySettings {
+  std::string url;  ///< With no slash at its end.
+  std::string username;
+  std::string password;
+  // Paths, or empty.
+  std::string ca;
+  std::string cert;
+  std::string key;
+};
+
 /// A checked entry of `connections`.
 struct Connection {
   std::vector<std::string> brokers;
@@ -25,6 +36,7 @@ struct Connection {
   std::string id_prefix = "sinkd-";
   std::string progress_topic = "_sinkd_progress";
   bool create_topics = true;
+  std::optional<RegistrySettings> schema_registry;
 };
 
 /// How to create a topic.
@@ -35,14 +47,27 @@ struct TopicLayout {
   int partitions = brokers_default;
   int replication_factor = brokers_default;
   Config config;
+
+  [[nodiscard]] TopicLayout named(std::string other) const {
+    TopicLayout copy = *this;
+    copy.name = std::move(other);
+    return copy;
+  }
+};
+
+/// An entry of `overrides`. One with no topic still hides those after it.
+struct TopicOverride {
+  config::TablePattern tables;
+  std::optional<std::string> topic;
 };
 
 /// A checked `into`, with its format.
 struct Target {
-  TopicLayout topic;
+  TopicLayout topic;  ///< Its name may hold `{schema}` and `{table}`, as may those of `overrides`.
+  std::vector<TopicOverride> overrides;
   std::optional<std::string> compression;
   Headers headers;
-  formats::Format format = formats::Format::json;
+  formats::Options encoding;
 };
 
 }  // namespace sinkd::kafka

@@ -32,8 +32,7 @@ std::string create_command(const Connection& connection, const TopicLayout& layo
 std::vector<std::string> creation_hints(const Connection& connection, const TopicLayout& layout,
                                         Code code) {
   const std::string by_hand = create_command(connection, layout);
-  if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
-      code == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED) {
+  if (is_denial(code)) {
     return {"Create the topic: " + by_hand,
             "Or grant the ACL Create: " + grant_on_topic(connection, layout.name, {"Create"})};
   }
@@ -53,69 +52,97 @@ std::size_t Topic::size_limit() const {
   return limit ? static_cast<std::size_t>(*limit) : usual_size_limit;
 }
 
-Result<Topic> find_topic(const Client& client, const std::string& name,
-                         const Operations& operations, Call& call) {
-  const auto states = describe_topics(client, {name}, call);
+bool Topic::compacted() const {
+  return config && text_in(*config, "cleanup.policy").contains("compact");
+}
+
+Result<std::vector<Topic>> find_topics(const Client& client, const std::vector<std::string>& names,
+                                       const Operations& operations, Call& call) {
+  const auto states = describe_topics(client, names, call);
   if (!states) {
     return fail(states.error());
   }
-  Topic topic{.state = states->front()};
-  if (auto allowed = require_access(client.connection(), topic.state, operations); !allowed) {
-    return fail(allowed.error());
-  }
-  if (topic.state.presence == Presence::present) {
-    auto config = describe_config(client, RD_KAFKA_RESOURCE_TOPIC, name, call);
-    if (!config) {
-      return fail(config.error());
+  std::vector<Topic> topics;
+  std::vector<std::string> present;
+  for (const TopicState& state : *states) {
+    if (auto allowed = require_access(client.connection(), state, operations); !allowed) {
+      return fail(allowed.error());
     }
-    topic.config = std::move(*config);
+    topics.push_back({.state = state});
+    if (state.presence == Presence::present) {
+      present.push_back(state.name);
+    }
   }
-  return topic;
+  if (present.empty()) {
+    return topics;
+  }
+  auto configs = describe_configs(client, RD_KAFKA_RESOURCE_TOPIC, present, call);
+  if (!configs) {
+    return fail(configs.error());
+  }
+  for (std::size_t next = 0; Topic & topic : topics) {
+    if (topic.state.presence == Presence::present) {
+      topic.config = std::move(configs->at(next++));
+    }
+  }
+  return topics;
 }
 
-Result<> create_topic(const Client& client, const TopicLayout& layout, Creation creation,
-                      Call& call) {
+Result<Topic> find_topic(const Client& client, const std::string& name,
+                         const Operations& operations, Call& call) {
+  const auto topics = find_topics(client, {name}, operations, call);
+  return topics ? Result<Topic>(topics->front()) : fail(topics.error());
+}
+
+Result<> create_topics(const Client& client, const std::vector<TopicLayout>& layouts,
+                       Creation creation, Call& call) {
   const Connection& connection = client.connection();
+  if (layouts.empty()) {
+    return {};
+  }
   if (!connection.create_topics) {
-    return fail(lasting_error(
-        fmt::format("topic '{}' does not exist, and `create_topics` is false", layout.name),
-        {"Create the topic: " + create_command(connection, layout)}));
+    Error error = lasting_error(fmt::format(
+        "topic '{}' does not exist, and `create_topics` is false", layouts.front().name));
+    for (const TopicLayout& layout : layouts) {
+      error.hints.push_back("Create the topic: " + create_command(connection, layout));
+    }
+    return fail(error);
   }
-  const auto verdict = request_topic(client, layout, creation, call);
-  if (!verdict) {
-    return fail(verdict.error());
+  const auto verdicts = request_topics(client, layouts, creation, call);
+  if (!verdicts) {
+    return fail(verdicts.error());
   }
-  if (verdict->code != RD_KAFKA_RESP_ERR_NO_ERROR &&
-      verdict->code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
-    return fail(lasting_error(fmt::format("topic '{}' does not exist, and cannot be created: {}",
-                                          layout.name, verdict->text),
-                              creation_hints(connection, layout, verdict->code)));
+  for (std::size_t index = 0; index < layouts.size(); ++index) {
+    const TopicLayout& layout = layouts[index];
+    const auto& [code, text] = verdicts->at(index);
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR && code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
+      return fail(lasting_error(
+          fmt::format("topic '{}' does not exist, and cannot be created: {}", layout.name, text),
+          creation_hints(connection, layout, code)));
+    }
+    if (creation == Creation::real) {
+      client.log(LogLevel::info, fmt::format("created topic '{}'", layout.name));
+    }
   }
   return {};
 }
 
-Result<Topic> await_topic(const Client& client, const std::string& name,
-                          const Operations& operations, Call& call) {
-  const Wait wait(client, call, fmt::format("see the new topic '{}'", name));
+Result<std::vector<Topic>> await_topics(const Client& client, const std::vector<std::string>& names,
+                                        const Operations& operations, Call& call) {
+  const Wait wait(client, call, fmt::format("see the new topic '{}'", names.back()));
+  const auto ready = [](const Topic& topic) {
+    return topic.state.presence == Presence::present && !topic.state.leaderless;
+  };
   while (true) {
-    auto topic = find_topic(client, name, operations, call);
-    if (!topic || (topic->state.presence == Presence::present && !topic->state.leaderless)) {
-      return topic;
+    auto topics = find_topics(client, names, operations, call);
+    if (!topics || std::ranges::all_of(*topics, ready)) {
+      return topics;
     }
     if (auto error = wait.over()) {
       return fail(*error);
     }
     std::this_thread::sleep_for(10ms);
   }
-}
-
-Result<Topic> make_topic(const Client& client, const TopicLayout& layout,
-                         const Operations& operations, Call& call) {
-  if (auto created = create_topic(client, layout, Creation::real, call); !created) {
-    return fail(created.error());
-  }
-  client.log(LogLevel::info, fmt::format("created topic '{}'", layout.name));
-  return await_topic(client, layout.name, operations, call);
 }
 
 Result<> require_access(const Connection& connection, const TopicState& topic,

@@ -4,11 +4,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "connectors/kafka/acls.hpp"
 #include "connectors/kafka/admin.hpp"
 
-// What holds for the data topic and the progress topic alike.
+// What holds for data topics and the progress topic alike.
 namespace sinkd::kafka {
 
 /// A broker's default for `max.message.bytes`.
@@ -20,23 +21,22 @@ struct Topic {
 
   /// Of one batch of records.
   [[nodiscard]] std::size_t size_limit() const;
+  [[nodiscard]] bool compacted() const;
 };
 
-/// Fails unless our user may do these things to the topic, should it exist.
+/// Fails unless our user may do these things to each topic, should it exist.
+Result<std::vector<Topic>> find_topics(const Client& client, const std::vector<std::string>& names,
+                                       const Operations& operations, Call& call);
 Result<Topic> find_topic(const Client& client, const std::string& name,
                          const Operations& operations, Call& call);
 
 /// A topic that someone else has just created is as good.
-Result<> create_topic(const Client& client, const TopicLayout& layout, Creation creation,
-                      Call& call);
+Result<> create_topics(const Client& client, const std::vector<TopicLayout>& layouts,
+                       Creation creation, Call& call);
 
-/// Looks until the topic exists with all its leaders, which takes a moment after its creation.
-Result<Topic> await_topic(const Client& client, const std::string& name,
-                          const Operations& operations, Call& call);
-
-/// Creates the topic, and awaits it.
-Result<Topic> make_topic(const Client& client, const TopicLayout& layout,
-                         const Operations& operations, Call& call);
+/// Looks until the topics exist with all their leaders, which takes a moment after their creation.
+Result<std::vector<Topic>> await_topics(const Client& client, const std::vector<std::string>& names,
+                                        const Operations& operations, Call& call);
 
 Result<> require_access(const Connection& connection, const TopicState& topic,
                         const Operations& operations);

@@ -79,18 +79,21 @@ Link::Trouble no_coordinator() {
 
 Result<> require_transactions(const Client& client, const JobContext& job, Call& call) {
   const auto broker = client.link().connected_broker();
-  const auto config =
-      broker ? describe_config(client, RD_KAFKA_RESOURCE_BROKER, std::to_string(*broker), call)
-             : std::nullopt;
-  if (!config || !*config) {
+  if (!broker) {
     return {};
   }
-  const auto longest = number_in(**config, "transaction.max.timeout.ms");
+  const auto configs =
+      describe_configs(client, RD_KAFKA_RESOURCE_BROKER, {std::to_string(*broker)}, call);
+  if (!configs || !configs->front()) {
+    return {};
+  }
+  const Config& config = *configs->front();
+  const auto longest = number_in(config, "transaction.max.timeout.ms");
   if (longest &&
       transaction_timeout(client.connection(), job.commit_interval) > Duration(*longest)) {
     return fail(timeout_too_long(client.connection(), job));
   }
-  const auto copies = number_in(**config, "transaction.state.log.replication.factor").value_or(1);
+  const auto copies = number_in(config, "transaction.state.log.replication.factor").value_or(1);
   const auto cluster = describe_cluster(client, call);
   const auto log = describe_topics(client, {"__transaction_state"}, call);
   if (!cluster || !log || log->front().presence != Presence::missing ||

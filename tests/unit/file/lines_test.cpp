@@ -38,7 +38,7 @@ TEST_F(Shaping, ARowSaysWhereAndWhenItWasRead) {
   EXPECT_THAT(column("host"), Each("web-1"));
   EXPECT_THAT(column("partial"), Each("-"));
   EXPECT_THAT(column("from"), Each("web-1:" + path("app.log") + "{other}"));
-  EXPECT_THAT(column("timestamp"), Each(MatchesRegex(R"([-0-9]{10}T[:0-9]{8}\.[0-9]{3}Z)")));
+  EXPECT_THAT(column("timestamp"), Each(MatchesRegex(R"([-0-9]{10} [:0-9]{8}\.[0-9]{3}\+00)")));
 }
 
 TEST_F(Shaping, ABomOneCrAndLeadingNulsAreDroppedAndNothingElse) {
@@ -62,7 +62,7 @@ TEST_F(Shaping, AHalfWrittenLineWaitsForItsEnd) {
 TEST_F(Shaping, ALongLineIsCutBetweenCharacters) {
   options.shape.max_line = 4;
   EXPECT_THAT(records_of("abcd\r\nab€€c\0\0d\n"s), ElementsAre("abcd", "ab", "€", "€c", "\0\0d"s));
-  EXPECT_THAT(column("partial"), ElementsAre("-", "true", "true", "true", "-"));
+  EXPECT_THAT(column("partial"), ElementsAre("-", "t", "t", "t", "-"));
 }
 
 TEST_F(Shaping, AHugeLineTakesNoMoreMemoryThanItsPieces) {
@@ -134,7 +134,7 @@ TEST_F(Shaping, ALongMultilineRecordGoesInPieces) {
   options.shape.max_line = 4;
   EXPECT_THAT(records_of("1ab\ncdef\ng2345678\n9\n"),
               ElementsAre("1ab\n", "cdef", "\ng23", "4567", "8", "9"));
-  EXPECT_THAT(column("partial"), ElementsAre("true", "true", "true", "true", "-", "-"));
+  EXPECT_THAT(column("partial"), ElementsAre("t", "t", "t", "t", "-", "-"));
 }
 
 TEST_F(Shaping, CriPiecesAreJoinedForEachStream) {
@@ -160,7 +160,7 @@ TEST_F(Shaping, ALongContainerLineGoesInPieces) {
   options.shape.max_line = 4;
   EXPECT_THAT(records_of("T stdout P abc\nT stderr F x\nT stdout P defgh\nT stdout F ij\n"),
               ElementsAre("x", "abcd", "efgh", "ij"));
-  EXPECT_THAT(column("partial"), ElementsAre("-", "true", "true", "-"));
+  EXPECT_THAT(column("partial"), ElementsAre("-", "t", "t", "-"));
 }
 
 TEST_F(Shaping, APieceWhoseEndNeverComesDoesNotHoldTheFileBack) {

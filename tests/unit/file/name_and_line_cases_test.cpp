@@ -170,7 +170,7 @@ TEST_F(Joining, ACriPartAtTheEndOfAnArchiveDoesNotWaitForEver) {
   EXPECT_THAT(deliver(), IsEmpty());
   tend(20s);
   EXPECT_THAT(deliver(), ElementsAre("a"));
-  EXPECT_THAT(column("partial"), ElementsAre("true"));
+  EXPECT_THAT(column("partial"), ElementsAre("t"));
 }
 
 TEST_F(Joining, ARecordOfVeryManyLinesGoesInPieces) {
@@ -179,7 +179,7 @@ TEST_F(Joining, ARecordOfVeryManyLinesGoesInPieces) {
   append("app.log", record + '\n');
   start();
   deliver_later();
-  EXPECT_THAT(column("partial"), ElementsAre("true", "-"));
+  EXPECT_THAT(column("partial"), ElementsAre("t", "-"));
   EXPECT_TRUE(joined() == record);
 }
 

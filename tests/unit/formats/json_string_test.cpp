@@ -13,11 +13,12 @@
 namespace sinkd::formats {
 namespace {
 
-/// Both buffers are of the exact size, so that a sanitizer sees a step past either.
-std::string json_string(std::string_view text) {
+/// The input is of the exact size, so that a sanitizer sees a step past it.
+std::string json_string(std::string_view text, Astral astral = Astral::plain) {
   const std::vector<char> input(text.begin(), text.end());
-  std::vector<char> output(json_string_room(text.size()));
-  return {output.data(), write_json_string(output.data(), {input.data(), input.size()})};
+  Buffer output;
+  write_json_string(output, {input.data(), input.size()}, astral);
+  return std::string(output.text());
 }
 
 /// One character at a time. Right for any text that holds no cut-off character.
@@ -25,13 +26,13 @@ std::string plain_json_string(std::string_view text) {
   std::string json = "\"";
   while (!text.empty()) {
     const std::size_t length = utf8_length(text);
-    const std::size_t escape = std::string_view("\"\\\n\r\t").find(text[0]);
+    const std::size_t escape = std::string_view("\"\\\n\r\t\b\f").find(text[0]);
     if (length == 0) {
       json += "\uFFFD";
     } else if (escape != std::string_view::npos) {
-      json += {'\\', std::string_view("\"\\nrt")[escape]};
+      json += {'\\', std::string_view("\"\\nrtbf")[escape]};
     } else if (static_cast<unsigned char>(text[0]) < ' ') {
-      json += fmt::format("\\u{:04x}", static_cast<int>(text[0]));
+      json += fmt::format("\\u{:04X}", static_cast<int>(text[0]));
     } else {
       json += text.substr(0, length);
     }
@@ -43,11 +44,15 @@ std::string plain_json_string(std::string_view text) {
 TEST(JsonString, QuotesBackslashesAndControlCharactersAreEscaped) {
   using namespace std::string_view_literals;
   EXPECT_EQ(json_string(""), R"("")");
-  EXPECT_EQ(json_string("a\"b\\c\n\r\t\x1f\0/"sv), R"("a\"b\\c\n\r\t\u001f\u0000/")");
+  EXPECT_EQ(json_string("a\"b\\c\n\r\t\x1f\0/"sv), R"("a\"b\\c\n\r\t\u001F\u0000/")");
 }
 
 TEST(JsonString, ValidUtf8IsKept) {
   EXPECT_EQ(json_string("é€😀\x7f"), "\"é€😀\x7f\"");
+}
+
+TEST(JsonString, ACharacterBeyond16BitsCanBeEscapedAsKafkaConnectDoes) {
+  EXPECT_EQ(json_string("€😀", Astral::escaped), "\"€\\uD83D\\uDE00\"");
 }
 
 TEST(JsonString, ACutOffCharacterBecomesOneReplacement) {

@@ -17,9 +17,12 @@ using namespace std::chrono_literals;
 using testing::AllOf;
 using testing::Contains;
 using testing::ElementsAre;
+using testing::EndsWith;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Not;
 using testing::Pair;
+using testing::UnorderedElementsAre;
 
 class KafkaKeys : public testing::Test {
  protected:
@@ -31,11 +34,9 @@ class KafkaKeys : public testing::Test {
         "connections:\n  k: {{type: kafka, {}, properties: {{{}}}}}\n"
         "sinks:\n  web: {{from: {{}}, into: {{connection: k, {}}}, {}}}\n",
         connection, properties, into, sink);
-    const auto source = [](const config::JobEntry&) {
-      return SourcePlan{.default_commit_interval = 1s};
-    };
+    const auto plan_source = [this](const config::JobEntry&) { return source; };
     return config::load(file, {.by_type = {{"kafka", kafka::connection}},
-                               .without_connection = {.source = source}});
+                               .without_connection = {.source = plan_source}});
   }
   config::Mistakes mistakes() const {
     const auto loaded = load();
@@ -49,6 +50,12 @@ class KafkaKeys : public testing::Test {
   std::string properties;
   std::string into = "topic: logs";
   std::string sink;
+  SourcePlan source{.system = "file", .default_commit_interval = 1s};
+};
+
+class TableKeys : public KafkaKeys {
+ protected:
+  TableKeys() { source = {.system = "postgres", .has_tables = true}; }
 };
 
 TEST_F(KafkaKeys, TheTopicAndTheFormatAreFixedOnceThereIsProgress) {
@@ -59,11 +66,63 @@ TEST_F(KafkaKeys, TheTopicAndTheFormatAreFixedOnceThereIsProgress) {
   EXPECT_THAT(plan().fixed, Contains(Pair("format", "text")));
 }
 
-TEST_F(KafkaKeys, WhatIsNotBuiltIsRefused) {
-  connection += ", schema_registry: {url: x}";
-  sink = "format: avro, envelope: upsert";
-  EXPECT_THAT(mistakes(), ElementsAre(HasSubstr("schema_registry"), HasSubstr("format"),
-                                      HasSubstr("envelope")));
+TEST_F(KafkaKeys, WhatOnlyTablesHaveIsRefusedForLines) {
+  into = "topic: '{table}'";
+  sink = "envelope: upsert";
+  EXPECT_THAT(mistakes(), UnorderedElementsAre(HasSubstr("topic"), HasSubstr("envelope")));
+}
+
+TEST_F(KafkaKeys, AvroNeedsARegistry) {
+  sink = "format: avro";
+  EXPECT_THAT(mistakes(), ElementsAre(HasSubstr("schema_registry")));
+  connection += ", schema_registry: {url: 'https://r/', username: u, password: registry-secret}";
+  EXPECT_THAT(load().value().secrets, ElementsAre("registry-secret"));
+}
+
+TEST_F(KafkaKeys, ARegistryIsOneHttpAddressWithNoLoginInIt) {
+  for (const char* bad : {"r:8081", "ftp://r", "http://", "http://a,http://b", "http://u:hush@r"}) {
+    connection = fmt::format("brokers: a, schema_registry: {{url: '{}'}}", bad);
+    EXPECT_THAT(mistakes(), ElementsAre(AllOf(HasSubstr("url"), Not(HasSubstr("hush"))))) << bad;
+  }
+}
+
+TEST_F(TableKeys, TheEnvelopeIsDebeziumsUnlessTheFormatIsText) {
+  EXPECT_THAT(plan().fixed, Contains(Pair("envelope", "debezium")));
+  sink = "format: text";
+  EXPECT_THAT(plan().fixed, Contains(Pair("envelope", "append")));
+  sink += ", envelope: debezium";
+  EXPECT_THAT(mistakes(), ElementsAre(HasSubstr("cannot be written as text")));
+}
+
+TEST_F(TableKeys, ATakeOverMustSpellOutWhereOurDefaultsAreNotDebeziums) {
+  source.takes_over = true;
+  EXPECT_THAT(mistakes(),
+              UnorderedElementsAre(HasSubstr("debezium.name"), HasSubstr("debezium.decimals"),
+                                   HasSubstr("debezium.schemas"), HasSubstr("on_truncate")));
+  sink = "on_truncate: ignore, debezium: {name: shop, decimals: precise, schemas: true}";
+  EXPECT_THAT(mistakes(), IsEmpty());
+  sink = "envelope: append";
+  EXPECT_THAT(mistakes(), IsEmpty());
+}
+
+TEST_F(TableKeys, AChoiceThatTheEnvelopeWouldIgnoreIsRefused) {
+  sink = "envelope: upsert, debezium: {tombstones: false}";
+  EXPECT_THAT(mistakes(), ElementsAre(HasSubstr("only to the debezium envelope")));
+}
+
+TEST_F(TableKeys, ATopicMayNameOnlyTheSchemaAndTheTable) {
+  into = "topic: '{database}.{table}'";
+  sink = "overrides: {a: {topic: 'a b'}, b: {topic: _sinkd_progress}}";
+  EXPECT_THAT(mistakes(), UnorderedElementsAre(HasSubstr("into.topic"), HasSubstr("a.topic"),
+                                               HasSubstr("progress topic")));
+}
+
+TEST_F(TableKeys, TheAclsCoverEveryTopicThatATableCouldGet) {
+  into = "topic: 'shop.{schema}.{table}'";
+  sink = "overrides: {a: {topic: special}, b: {topic: '{table}'}}";
+  EXPECT_THAT(plan().notes.at(0).hints,
+              AllOf(Contains(EndsWith("--topic shop. --resource-pattern-type prefixed")),
+                    Contains(EndsWith("--topic special")), Contains(EndsWith("--topic '*'"))));
 }
 
 TEST_F(KafkaKeys, CommitsComeOftenEnoughForTheTransactionTimeOut) {
@@ -135,7 +194,7 @@ TEST_F(KafkaKeys, PasswordsAndKeysAreSecrets) {
       "sasl.username: alice, sasl.password: first-secret, ssl.key.password: second-secret, "
       "ssl.key.pem: third-secret";
   EXPECT_THAT(load().value().secrets,
-              testing::UnorderedElementsAre("first-secret", "second-secret", "third-secret"));
+              UnorderedElementsAre("first-secret", "second-secret", "third-secret"));
 }
 
 TEST_F(KafkaKeys, TheAclsAreCommandsForThisUserAndTheseNames) {

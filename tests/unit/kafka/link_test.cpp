@@ -33,6 +33,14 @@ TEST_F(Brokers, AnAddressThatNeverAnsweredIsGivenUpQuickly) {
   EXPECT_EQ(link.trouble(start).value().cause, "Connect to a:1 failed: refused");
 }
 
+TEST_F(Brokers, AFailedHandshakeIsNotBlamedOnAnAncientBroker) {
+  refuse("a:1", -1);
+  link.on_failure(RD_KAFKA_RESP_ERR__TRANSPORT,
+                  "Disconnected while requesting ApiVersion: might be caused by broker version < "
+                  "0.10 (see api.version.request) (after 0ms in state APIVERSION_QUERY)");
+  EXPECT_EQ(link.trouble(start).value().cause, "Disconnected while requesting ApiVersion");
+}
+
 TEST_F(Brokers, AHiccupIsRiddenOut) {
   connect("a:1", 1);
   refuse("a:1", 1);

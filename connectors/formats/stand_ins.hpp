@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "connectors/formats/coding.hpp"
+
+// What Debezium writes for a value that a change does not carry, ready to send.
+namespace sinkd::formats {
+
+inline constexpr std::string_view unavailable = "__debezium_unavailable_value";
+
+/// For an old value that may not be null.
+std::string zero_of(const Column& column, const Coding& coding, const Syntax& syntax);
+
+/// For a large value that an update did not change. Nothing if the type has no room for one.
+std::optional<std::string> placeholder_of(const Column& column, const Coding& coding,
+                                          const Syntax& syntax);
+
+}  // namespace sinkd::formats
