@@ -5,6 +5,7 @@ from testbed.connect import ConnectWorker
 from testbed.kafka import AUTHORIZER, LOSES_ABORT_MARKERS, STOCK_TRANSACTION_LOG, KafkaBroker
 from testbed.postgres import PostgresServer, temporary_postgres
 from testbed.process import reserve_port, spawn
+from testbed.registry import SchemaRegistry
 from testbed.relay import ApiKey, Relay
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "KafkaBroker",
     "PostgresServer",
     "Relay",
+    "SchemaRegistry",
     "reserve_port",
     "spawn",
     "temporary_postgres",
