@@ -2,11 +2,13 @@
 
 #include "connectors/file/connector.hpp"
 #include "connectors/kafka/connector.hpp"
+#include "connectors/postgres/connector.hpp"
 
 namespace sinkd {
 
 config::Connectors all_connectors() {
-  return {.by_type = {{"kafka", kafka::connection}}, .without_connection = file::endpoints()};
+  return {.by_type = {{"kafka", kafka::connection}, {"postgres", postgres::connection}},
+          .without_connection = file::endpoints()};
 }
 
 }  // namespace sinkd

@@ -1,0 +1,219 @@
+#include "connectors/postgres/capture.hpp"
+
+#include <functional>
+#include <limits>
+#include <thread>
+
+namespace sinkd::postgres {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+/// While the tables are idle, the position is still committed this often, so that no WAL is held.
+constexpr Duration idle_progress_interval = 2s;
+/// A server cannot shut down while a client leaves its stream unread.
+constexpr Duration longest_unread = 20s;
+/// More is on its way in the middle of a transaction or a copy, and larger batches are cheaper.
+constexpr Duration longest_linger = 10ms;
+constexpr Duration shortest_wait = 50ms;
+
+}  // namespace
+
+Capture::Capture(const Options& options, Session control, Log log, Bookmark bookmark)
+    : options_(options),
+      control_(std::move(control)),
+      bookmark_(std::move(bookmark)),
+      roster_(options, control_, std::move(log), bookmark_),
+      snapshot_(options, control_, roster_),
+      position_(*bookmark_.position),
+      told_(position_),
+      durable_(position_.lsn) {}
+
+Result<Source::Opened> Capture::open(Call& call) {
+  // The slot comes first: whoever holds it decides about the publication.
+  Result<> fine = connect_stream(call);
+  fine = fine ? note_probe(0, call) : fine;
+  if (!fine) {
+    return fail(fine.error());
+  }
+  Source::Opened opened{.tables = roster_.settled_tables(), .delta = roster_.take_delta()};
+  bookmark_.write(opened.delta);
+  return opened;
+}
+
+Result<> Capture::read(Batch& batch, const Want& want, Call& call) {
+  if (!failure_) {
+    // A stop only asks for an early return, and must not break off a query.
+    Call unstoppable(call.patience(), {}, std::bind_front(&Call::moved, &call));
+    if (const Result<> filled = fill(batch, want, call.stop_token(), unstoppable); !filled) {
+      failure_ = filled.error();
+    }
+  }
+  if (failure_ && batch.rows.empty()) {
+    return fail(*failure_);
+  }
+  if (failure_) {
+    conclude(batch, Halt::more);
+  }
+  return {};
+}
+
+Result<> Capture::fill(Batch& batch, const Want& want, const std::stop_token& stop, Call& call) {
+  Result<> fine = want.probe != probe_ ? note_probe(want.probe, call) : Result<>();
+  fine = fine && Clock::now() >= survey_due_ ? survey(call) : fine;
+  if (!fine) {
+    return fine;
+  }
+  const Instant began = Clock::now();
+  while (true) {
+    const Result<Halt> halt = advance(batch, want, call);
+    if (!halt) {
+      return fail(halt.error());
+    }
+    if (halt == Halt::quiet && !batch.rows.empty() && (in_transaction() || snapshot_.copying()) &&
+        Clock::now() < began + longest_linger) {
+      std::this_thread::sleep_for(500us);
+      continue;
+    }
+    if (conclude(batch, *halt) || halt == Halt::more) {
+      return {};
+    }
+    const Duration patience = batch.drained ? want.wait : shortest_wait;
+    const auto left = std::chrono::ceil<Duration>(began + patience - Clock::now());
+    if (left <= 0ms || stop.stop_requested()) {
+      return {};
+    }
+    if (halt == Halt::at_limit || snapshot_.copying()) {
+      snapshot_.wait(left, stop);
+    } else {
+      changes_->stream().wait(left, stop);
+    }
+  }
+}
+
+/// With a survey, since a table that was made just before counts too.
+Result<> Capture::note_probe(std::uint64_t probe, Call& call) {
+  const Result<Lsn> head = note_head(control_, call);
+  if (!head) {
+    return fail(head.error());
+  }
+  head_ = *head;
+  probe_ = probe;
+  return survey(call);
+}
+
+/// The stream says nothing of new, dropped or unpublished tables.
+Result<> Capture::survey(Call& call) {
+  const Instant began = Clock::now();
+  const Result<SlotState> slot = SlotState::read(control_, options_.slot, call);
+  if (!slot) {
+    return fail(slot.error());
+  }
+  const Gaps gaps(options_, durable_, slot->head);
+  Result<> fine = gaps.in_slot(*slot);
+  fine = fine ? roster_.update(gaps, call) : fine;
+  fine = fine && in_charge_ ? roster_.prune(call) : fine;
+  const auto took = std::chrono::ceil<Duration>(Clock::now() - began);
+  survey_due_ = Clock::now() + std::min(std::max<Duration>(took * 50, 2s), call.patience() / 2);
+  return fine;
+}
+
+Result<Halt> Capture::advance(Batch& batch, const Want& want, Call& call) {
+  if (roster_.copied()) {
+    snapshot_.end_round();
+    return read_changes(batch, want, std::numeric_limits<Lsn>::max(), call);
+  }
+  if (snapshot_.copying()) {
+    return snapshot_.read(batch, want, call);
+  }
+  const Result<bool> ready = snapshot_.prepare(call);
+  Result<Halt> halt =
+      ready ? read_changes(batch, want, snapshot_.limit(), call) : fail(ready.error());
+  if (halt != Halt::at_limit || !*ready) {
+    return halt;
+  }
+  if (const Result<> surveyed = survey(call); !surveyed) {
+    return fail(surveyed.error());
+  }
+  snapshot_.caught_up(position_);
+  return Halt::more;
+}
+
+Result<Halt> Capture::read_changes(Batch& batch, const Want& want, Lsn limit, Call& call) {
+  if (const Result<> connected = changes_ ? Result<>() : connect_stream(call); !connected) {
+    return fail(connected.error());
+  }
+  stream_read_at_ = Clock::now();
+  Result<Halt> halt = changes_->read(batch, want, limit, call);
+  server_asked_ = changes_->take_request() || server_asked_;
+  return halt;
+}
+
+Result<> Capture::connect_stream(Call& call) {
+  Result<WalStream> stream = WalStream::start(options_, bookmark_, position_.lsn, control_, call);
+  if (!stream) {
+    return fail(stream.error());
+  }
+  changes_.emplace(options_, control_, roster_, std::move(*stream), position_);
+  stream_read_at_ = Clock::now();
+  return report();
+}
+
+bool Capture::conclude(Batch& batch, Halt halt) {
+  const bool unobstructed = roster_.obstacles().empty();
+  const bool caught_up = has_passed(head_);
+  batch.delta = roster_.take_delta();
+  batch.drained = halt == Halt::quiet && caught_up && !in_transaction();
+  batch.hydrated = roster_.copied() && unobstructed;
+  batch.reached = caught_up ? probe_ : 0;
+  if (const Result<> clear = first_of(roster_.obstacles()); !clear) {
+    batch.obstacle = clear.error();
+  }
+  const bool newly_reached = caught_up && std::exchange(answered_probe_, probe_) != probe_;
+  const bool newly_hydrated = batch.hydrated && !std::exchange(told_hydrated_, true);
+  const bool news = !batch.rows.empty() || !batch.delta.empty() || newly_reached || newly_hydrated;
+  const bool due =
+      std::exchange(server_asked_, false) || Clock::now() >= told_at_ + idle_progress_interval;
+  if (position_ != told_ && (news || due)) {
+    Bookmark::write_position(position_, batch.delta);
+    told_ = position_;
+    told_at_ = Clock::now();
+  }
+  return news || !batch.delta.empty();
+}
+
+bool Capture::has_passed(Lsn head) const {
+  return roster_.copied() && position_.lsn >= head;
+}
+
+Result<> Capture::acknowledge(const Delta& delta, Call& call) {
+  durable_ = std::max(durable_, Bookmark::lsn_in(delta).value_or(0));
+  // A broken stream is for the next read to report, after the rows that it still holds.
+  std::ignore = report();
+  return std::exchange(in_charge_, true) ? Result<>() : roster_.prune(call);
+}
+
+Result<> Capture::report() {
+  return changes_ ? changes_->stream().report(position_.lsn, durable_) : Result<>();
+}
+
+Health Capture::tend(Call& call) {
+  std::ignore = report();
+  if (Clock::now() - stream_read_at_ > longest_unread) {
+    changes_.reset();
+  }
+  Health health{.activity = snapshot_.activity()};
+  roster_.describe(health);
+  // After a failure the session may be in any state.
+  const Result<SlotState> slot =
+      failure_ ? fail(*failure_) : SlotState::read(control_, options_.slot, call);
+  if (slot) {
+    lag_bytes_ = slot->distance(durable_);
+    slot->warn(options_.slot, health);
+  }
+  health.lag_bytes = lag_bytes_;
+  return health;
+}
+
+}  // namespace sinkd::postgres

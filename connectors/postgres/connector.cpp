@@ -1,0 +1,186 @@
+#include "connectors/postgres/connector.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "connectors/postgres/setup.hpp"
+#include "connectors/postgres/source.hpp"
+#include "connectors/postgres/url.hpp"
+
+namespace sinkd::postgres {
+namespace {
+
+using config::TablePattern;
+using config::Value;
+
+constexpr std::size_t longest_name = 63;
+/// A job's name may have 48 characters.
+constexpr std::size_t longest_prefix = longest_name - 48;
+
+struct Connection {
+  Server server;
+  std::string id_prefix;
+  std::map<std::string, std::string> jobs_by_slot;
+
+  /// Of the job's own slot and publication.
+  [[nodiscard]] std::string usual_name(const std::string& job) const {
+    std::string name = id_prefix + job;
+    std::ranges::replace(name, '-', '_');
+    return name;
+  }
+};
+
+bool is_slot_name(std::string_view name) {
+  return !name.empty() && name.size() <= longest_name &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
+}
+
+Connection read_connection(const Value& value) {
+  value.allow_keys({"type", "id_prefix", "url", "password"});
+  Connection connection{.server = read_server(value),
+                        .id_prefix = value["id_prefix"].text("sinkd-")};
+  if (!is_slot_name(connection.usual_name("a"))) {
+    value["id_prefix"].refuse("this cannot start the name of a replication slot",
+                              "use lower-case letters, digits, '_' and '-'");
+  }
+  return connection;
+}
+
+std::vector<TablePattern> read_patterns(const Value& list, TablePattern (*make)(std::string_view)) {
+  std::vector<TablePattern> patterns;
+  for (const Value& item : list.list()) {
+    patterns.push_back(make(item.text()));
+    if (!patterns.back().complete()) {
+      item.refuse("this is not a table's name", "write SCHEMA.TABLE, such as public.orders");
+    }
+  }
+  return patterns;
+}
+
+Selection read_selection(const Value& from) {
+  const Value table = from["table"];
+  if (table && from["tables"]) {
+    table.refuse("cannot go together with `tables`", "move it into that list");
+  } else if (!table && !from["tables"]) {
+    table.refuse("is missing", "name one table here, or several in `tables`");
+  } else if (table && table.text().contains('*') && !table.text().contains('"')) {
+    table.refuse("takes no glob", "use `tables`, or put the name in double quotes");
+  }
+  return {.tables = table ? read_patterns(table.required(), TablePattern::exact)
+                          : read_patterns(from["tables"] ? from["tables"].required() : table,
+                                          TablePattern::glob),
+          .exclude = read_patterns(from["exclude"], TablePattern::glob)};
+}
+
+Names read_names(const Value& list) {
+  Names names;
+  for (const Value& item : list.list()) {
+    const std::string name = item.text();
+    if (name.empty() || among(names, name)) {
+      item.refuse(name.empty() ? "this is not a column's name" : "this column is listed twice",
+                  "remove it");
+    }
+    names.push_back(name);
+  }
+  return names;
+}
+
+/// What is not set stays as it is in `choice`.
+Choice read_choice(const Value& section, const Value& key, Choice choice) {
+  const Value columns = section["columns"];
+  const Value excluded = section["exclude_columns"];
+  if (columns && excluded) {
+    excluded.refuse("cannot go together with `columns`", "keep one of them");
+  }
+  if (columns || excluded) {
+    choice.columns = read_names(columns ? columns.required() : columns);
+    choice.exclude_columns = read_names(excluded);
+  }
+  if (key) {
+    choice.key = read_names(key.required());
+  }
+  return choice;
+}
+
+void read_slot_and_publication(const Value& from, Connection& connection, Options& options) {
+  const Value slot = from["slot"];
+  const Value publication = from["publication"];
+  options.own_slot = !slot;
+  options.own_publication = !publication;
+  options.slot = slot.text(connection.usual_name(options.job));
+  options.publication = publication.text(connection.usual_name(options.job));
+  if (slot && !is_slot_name(options.slot)) {
+    slot.refuse("this is not the name of a replication slot",
+                "use up to 63 lower-case letters, digits and '_'");
+  } else if (options.slot.size() > longest_name) {
+    from["connection"].refuse(
+        fmt::format("the slot's name would be '{}', which is too long", options.slot),
+        fmt::format("shorten the sink's name, or `id_prefix` to {} characters", longest_prefix));
+  }
+  if (publication && (options.publication.empty() || options.publication.size() > longest_name)) {
+    publication.refuse("this is not the name of a publication", "use 1 to 63 bytes");
+  } else if (slot && !publication) {
+    slot.refuse("needs `publication` too, since a slot cannot use one that is newer than itself",
+                "add the publication that was read through this slot");
+  }
+  const auto [user, is_first] = connection.jobs_by_slot.emplace(options.slot, options.job);
+  if (!is_first && user->second != options.job) {
+    (slot ? slot : from["connection"])
+        .refuse(fmt::format("'{}' uses the slot '{}' already", user->second, options.slot),
+                slot ? "give each sink its own slot" : "rename one of the sinks");
+  }
+}
+
+Options read_options(const config::JobEntry& entry, Connection& connection) {
+  const Value& from = entry.from;
+  from.allow_keys({"connection", "table", "tables", "exclude", "columns", "exclude_columns", "slot",
+                   "publication"});
+  Options options{
+      .server = connection.server,
+      .job = entry.name,
+      .selection = read_selection(from),
+      .choice = read_choice(from, entry.key, {}),
+      .stall_on_schema_change = entry.on_schema_change.keyword({"evolve", "stall"}) == "stall",
+      .ignore_truncate = entry.on_truncate.keyword({"apply", "ignore"}) == "ignore"};
+  for (const auto& [pattern, settings] : entry.overrides) {
+    options.overrides.emplace_back(pattern, read_choice(settings, settings["key"], options.choice));
+  }
+  read_slot_and_publication(from, connection, options);
+  return options;
+}
+
+SourcePlan plan(const config::JobEntry& entry, Connection& connection) {
+  const Options options = read_options(entry, connection);
+  FixedSettings fixed{{"slot", options.slot}, {"publication", options.publication}};
+  if (entry.from["table"] && !options.selection.tables.empty()) {
+    fixed["table"] = options.selection.tables.front().text();
+  }
+  return {.system = "postgres",
+          .fixed = std::move(fixed),
+          .has_tables = true,
+          .takes_over = !options.own_slot,
+          .default_start = options.own_slot ? Start::beginning : Start::present,
+          .default_commit_interval = Duration(100),
+          .make = [options](const JobContext& job, std::unique_ptr<Source> /*predecessor*/) {
+            return make_source(options, job);
+          }};
+}
+
+}  // namespace
+
+config::Endpoints connection(const Value& connection) {
+  const auto it = std::make_shared<Connection>(read_connection(connection));
+  return {.source = [it](const config::JobEntry& entry) { return plan(entry, *it); },
+          .connection = {.release_source =
+                             [it](const JobContext& job, const Progress& progress, Call& call) {
+                               return release(it->server, it->usual_name(job.name), progress, call);
+                             },
+                         .leavings =
+                             [it](const JobContext& job, Call& call) {
+                               return leavings(it->server, it->usual_name(job.name), call);
+                             }}};
+}
+
+}  // namespace sinkd::postgres

@@ -1,0 +1,118 @@
+#include "connectors/postgres/order.hpp"
+
+#include <fmt/format.h>
+
+#include <functional>
+
+#include "connectors/postgres/quoting.hpp"
+
+namespace sinkd::postgres {
+namespace {
+
+template <typename Items, typename Spell>
+std::string listed(const Items& items, Spell spell) {
+  std::string list;
+  for (const auto& item : items) {
+    list += spell(item);
+    list += ',';
+  }
+  return list.substr(0, list.size() - 1);
+}
+
+std::string column_name(const Shape& shape, std::size_t column) {
+  return identifier(shape.table->columns[column].name);
+}
+
+/// With a cast, since a domain over an enum has no operators of its own.
+std::string key_columns(const Shape& shape) {
+  return listed(shape.sort_key, [&](const Shape::KeyPart& part) {
+    return column_name(shape, part.column) + "::" + part.type.sql;
+  });
+}
+
+std::string key_values(const Shape& shape, const Names& key) {
+  auto value = key.begin();
+  return listed(shape.sort_key, [&](const Shape::KeyPart& part) {
+    return literal(*value++) + "::" + part.type.sql;
+  });
+}
+
+/// Rows of the tables that inherit from it are not its own.
+std::string source_of(const Listing& table) {
+  return (table.partitioned() ? "" : "ONLY ") + table.sql();
+}
+
+std::string hash_expression(const Shape& shape) {
+  return fmt::format("sha256(textsend(array_to_string(ARRAY[{}], ',')))",
+                     listed(shape.table->columns, [](const Column& column) {
+                       return fmt::format("format('%L', {})", identifier(column.name));
+                     }));
+}
+
+}  // namespace
+
+std::string operators_statement(const Shape& shape) {
+  std::string statement = "SET LOCAL search_path = pg_catalog";
+  for (const Shape::KeyPart& part : shape.sort_key) {
+    if (!part.type.extension_schema.empty()) {
+      statement += ", " + part.type.extension_schema;
+    }
+  }
+  return statement + ';';
+}
+
+std::string copy_statement(const Listing& table, const Shape& shape, const Cursor& cursor) {
+  std::string columns =
+      listed(shape.table->columns, [](const Column& column) { return identifier(column.name); });
+  std::string order;
+  std::string condition = "true";
+  const bool resumes = cursor.stage == Cursor::Stage::partial;
+  if (shape.sort_key.empty()) {
+    order = hash_expression(shape);
+    columns += ',' + order;
+    condition = resumes ? order + " >= " + literal(cursor.last.front()) : condition;
+  } else {
+    order = key_columns(shape);
+    condition =
+        resumes ? fmt::format("({}) > ({})", order, key_values(shape, cursor.last)) : condition;
+  }
+  return fmt::format("COPY (SELECT {} FROM {} WHERE {} ORDER BY {}) TO STDOUT", columns,
+                     source_of(table), condition, order);
+}
+
+std::string coverage_query(const Shape& shape, const Cursor& cursor,
+                           const std::vector<Names>& keys) {
+  int column = 1;
+  const std::string typed = listed(shape.sort_key, [&](const Shape::KeyPart& part) {
+    return fmt::format("column{}::{}{}", ++column, part.type.sql,
+                       part.collation.empty() ? "" : " COLLATE " + part.collation);
+  });
+  int row = 0;
+  const std::string rows = listed(
+      keys, [&](const Names& key) { return fmt::format("({},{})", ++row, listed(key, literal)); });
+  return fmt::format("SELECT ({}) <= ({}) FROM (VALUES {}) keys ORDER BY column1", typed,
+                     key_values(shape, cursor.last), rows);
+}
+
+std::string lookup_query(const Listing& table, const Shape& shape, const Names& key,
+                         const std::vector<std::size_t>& columns) {
+  return fmt::format("SELECT {} FROM {} WHERE ({}) = ({})",
+                     listed(columns, std::bind_front(column_name, std::cref(shape))),
+                     source_of(table), key_columns(shape), key_values(shape, key));
+}
+
+Names sort_key_in(const Shape& shape, Tuple tuple) {
+  Names key;
+  for (const Shape::KeyPart& part : shape.sort_key) {
+    key.emplace_back(tuple[shape.fields[part.column]].text);
+  }
+  return key;
+}
+
+std::string hash_of(const Shape& shape, Tuple tuple) {
+  return "\\x" + sha256(listed(shape.fields, [&](std::size_t field) {
+           return tuple[field].kind == Field::Kind::text ? literal(tuple[field].text) : "NULL";
+         }));
+}
+
+}  // namespace sinkd::postgres

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <charconv>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace sinkd::postgres {
+
+using Oid = std::uint32_t;
+/// A place in the write-ahead log.
+using Lsn = std::uint64_t;
+
+/// All transactions that commit before `lsn` lie behind it, and so do the first `changes` of one
+/// that commits right there.
+struct Position {
+  Lsn lsn = 0;
+  std::uint64_t changes = 0;
+
+  auto operator<=>(const Position&) const = default;
+};
+
+/// As the server spells it: `16/B374D848`.
+std::string lsn_text(Lsn lsn);
+std::optional<Lsn> parse_lsn(std::string_view text);
+
+template <typename Number>
+std::optional<Number> parse_number(std::string_view text, int base = 10) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace sinkd::postgres

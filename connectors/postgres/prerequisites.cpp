@@ -1,0 +1,209 @@
+#include "connectors/postgres/prerequisites.hpp"
+
+#include <fmt/core.h>
+
+#include "connectors/postgres/fitness.hpp"
+#include "connectors/postgres/quoting.hpp"
+#include "connectors/postgres/server_state.hpp"
+#include "connectors/postgres/shape.hpp"
+#include "connectors/postgres/slot.hpp"
+
+namespace sinkd::postgres {
+namespace {
+
+constexpr auto settings_query = R"(
+  SELECT pg_is_in_recovery(), current_setting('wal_level'),
+         current_setting('max_replication_slots'), (SELECT count(*) FROM pg_replication_slots),
+         current_setting('max_wal_senders'), (SELECT count(*) FROM pg_stat_replication),
+         (SELECT rolsuper OR rolreplication FROM pg_roles WHERE rolname = session_user),
+         has_database_privilege(current_database(), 'CREATE'),
+         (SELECT setting FROM pg_settings WHERE name = 'output_plugin_libraries'),
+         current_setting('max_slot_wal_keep_size') = '-1',
+         nullif(current_setting('idle_replication_slot_timeout', true), '0'),
+         current_setting('server_encoding'))";
+
+struct Settings {
+  struct Room {
+    int limit = 0;
+    int used = 0;
+  };
+
+  bool standby = false;
+  std::string wal_level;
+  Room slots;
+  Room senders;
+  bool may_replicate = false;
+  bool may_create = false;
+  std::optional<std::string> plugins;
+  bool unbounded_wal = false;
+  std::optional<std::string> idle_timeout;
+  std::string encoding;
+};
+
+Result<Settings> read_settings(Session& session, Call& call) {
+  Result<Answer> row = session.ask_one("read the server's settings", settings_query, call);
+  if (!row) {
+    return fail(row.error());
+  }
+  return Settings{.standby = row->flag(),
+                  .wal_level = row->text(),
+                  .slots = {.limit = row->number(), .used = row->number()},
+                  .senders = {.limit = row->number(), .used = row->number()},
+                  .may_replicate = row->flag(),
+                  .may_create = row->flag(),
+                  .plugins = row->nullable_text(),
+                  .unbounded_wal = row->flag(),
+                  .idle_timeout = row->nullable_text(),
+                  .encoding = row->text()};
+}
+
+std::vector<std::string> set_and_restart(std::string_view setting, const std::string& value) {
+  return {fmt::format("Run: ALTER SYSTEM SET {} = {};", setting, value),
+          "Then restart the server."};
+}
+
+/// `held` is how many of them the job has already. A copy briefly needs a second.
+void require_room(Errors& problems, std::string_view setting, Settings::Room room, int held) {
+  const int needed = room.used - held + 2;
+  if (needed > room.limit) {
+    problems.push_back(
+        lasting_error(fmt::format("{} is {}, of which others use {}, and the sink needs 2", setting,
+                                  room.limit, room.used - held),
+                      set_and_restart(setting, std::to_string(std::max(needed, 10)))));
+  }
+}
+
+Errors server_problems(const Settings& settings, const SlotState& slot) {
+  Errors problems;
+  if (settings.wal_level != "logical") {
+    problems.push_back(
+        lasting_error(fmt::format("wal_level is {}, and must be logical", settings.wal_level),
+                      set_and_restart("wal_level", "logical")));
+  }
+  require_room(problems, "max_replication_slots", settings.slots, slot.exists ? 1 : 0);
+  require_room(problems, "max_wal_senders", settings.senders, slot.user_pid != 0 ? 1 : 0);
+  if (settings.plugins && !settings.plugins->contains("pgoutput")) {
+    problems.push_back(lasting_error(
+        "output_plugin_libraries does not allow pgoutput",
+        {fmt::format("Run: ALTER SYSTEM SET output_plugin_libraries = {}{}pgoutput; SELECT "
+                     "pg_reload_conf();",
+                     *settings.plugins, settings.plugins->empty() ? "" : ", ")}));
+  }
+  return problems;
+}
+
+/// Tried and not looked up, since hosted services grant the right in ways of their own.
+Errors replication_problems(const Options& options, const Settings& settings,
+                            const std::string& user, Call& call) {
+  const Result<ServerState> server = ServerState::read(options.server, call);
+  if (server) {
+    return {};
+  }
+  Error error = server.error();
+  if (!settings.may_replicate) {
+    error.hints = {fmt::format("Run: ALTER ROLE {} REPLICATION;", identifier(user))};
+  }
+  return {error};
+}
+
+Errors publication_problems(const Options& options, const Settings& settings,
+                            const Survey& survey) {
+  if (survey.publication) {
+    return survey.publication->problems();
+  }
+  if (!options.own_publication) {
+    return {lasting_error(
+        fmt::format("the publication '{}' does not exist in the database '{}'", options.publication,
+                    survey.database),
+        {"Correct `publication`: the catalog `pg_publication` lists those that do."})};
+  }
+  if (!settings.may_create) {
+    return {lasting_error(fmt::format("the role '{}' may not create a publication", survey.user),
+                          {fmt::format("Run: GRANT CREATE ON DATABASE {} TO {};",
+                                       identifier(survey.database), identifier(survey.user))})};
+  }
+  return {};
+}
+
+Errors slot_problems(const Options& options, const SlotState& slot) {
+  if (options.own_slot || (slot.in_this_database && slot.of_pgoutput && !slot.lost)) {
+    return {};
+  }
+  std::string_view what = "is not a pgoutput slot of this database";
+  if (!slot.exists || slot.lost) {
+    what = slot.lost ? "has been invalidated" : "does not exist";
+  }
+  return {lasting_error(fmt::format("the replication slot '{}' {}", options.slot, what),
+                        {"Correct `slot`: the view `pg_replication_slots` lists them. Without that "
+                         "key, sinkd makes its own."})};
+}
+
+Findings server_warnings(const Settings& settings, int version) {
+  Findings warnings;
+  if (settings.unbounded_wal) {
+    warnings.push_back(warning(
+        "max_slot_wal_keep_size is -1, so a sink that stays down can fill the server's disk",
+        {"To give up the slot instead, set a limit such as: ALTER SYSTEM SET "
+         "max_slot_wal_keep_size = '50GB'; SELECT pg_reload_conf();"}));
+  }
+  if (settings.idle_timeout) {
+    warnings.push_back(warning(fmt::format(
+        "idle_replication_slot_timeout is {}, so a longer outage costs the sink its slot",
+        *settings.idle_timeout)));
+  }
+  for (const int mended : {14'0019, 15'0014, 16'0010, 17'0006}) {
+    if (version / 1'0000 == mended / 1'0000 && version < mended) {
+      warnings.push_back(warning(
+          fmt::format("version {}.{} can lose changes that race with DDL", version / 1'0000,
+                      version % 1'0000),
+          {fmt::format("Update the server to {}.{} or later.", mended / 1'0000, mended % 1'0000)}));
+    }
+  }
+  if (settings.encoding == "SQL_ASCII") {
+    warnings.push_back(
+        warning("the database's encoding is SQL_ASCII, so its text is taken to be "
+                "UTF-8, and bytes that are not become U+FFFD"));
+  }
+  return warnings;
+}
+
+}  // namespace
+
+Result<Prerequisites> Prerequisites::inspect(const Options& options, Session& session, Call& call) {
+  const Result<Settings> settings = read_settings(session, call);
+  if (settings && settings->standby) {
+    return fail(not_a_primary());
+  }
+  const Result<SlotState> slot =
+      settings ? SlotState::read(session, options.slot, call) : fail(settings.error());
+  const Result<Survey> survey = slot ? Survey::take(session, options, call) : fail(slot.error());
+  if (!survey) {
+    return fail(survey.error());
+  }
+
+  Prerequisites found{.problems = server_problems(*settings, *slot),
+                      .warnings = server_warnings(*settings, survey->version)};
+  if (settings->senders.used < settings->senders.limit) {
+    append(found.problems, replication_problems(options, *settings, survey->user, call));
+  }
+  append(found.problems, slot_problems(options, *slot));
+  append(found.problems, publication_problems(options, *settings, *survey));
+  append(found.problems, missing_tables(*survey, options));
+  for (const TableFacts& table : survey->catalog.tables) {
+    const Errors problems = entry_problems(table, *survey, options);
+    append(found.problems, problems);
+    if (problems.empty()) {
+      const Names key = key_of(table, options.choice_for(table.schema, table.name));
+      const Tracked tracked{.record = {.schema = table.schema, .name = table.name, .key = key},
+                            .facts = table};
+      found.tables.push_back(
+          Shape::of(relation_of(table, *survey), tracked, {}, options, survey->database).table);
+    }
+  }
+  for (const std::string& omission : omissions(*survey, options)) {
+    found.warnings.push_back(warning(omission));
+  }
+  return found;
+}
+
+}  // namespace sinkd::postgres

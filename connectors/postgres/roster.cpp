@@ -1,0 +1,361 @@
+#include "connectors/postgres/roster.hpp"
+
+#include <fmt/format.h>
+
+#include "connectors/postgres/fitness.hpp"
+
+namespace sinkd::postgres {
+namespace {
+
+std::map<Oid, Oid> files_of(const std::vector<Listing>& leaves) {
+  std::map<Oid, Oid> files;
+  for (const Listing& leaf : leaves) {
+    files[leaf.oid] = leaf.file;
+  }
+  return files;
+}
+
+/// The log says nothing of what is done to a partition as a whole. If every file has changed, it
+/// was done to the table.
+std::string silent_change(const std::map<Oid, Oid>& before, const std::vector<Listing>& leaves) {
+  std::size_t kept = 0;
+  Names rewritten;
+  for (const Listing& leaf : leaves) {
+    const auto known = before.find(leaf.oid);
+    if (known == before.end() && !leaf.born_a_partition) {
+      return fmt::format("the partition {} was attached", leaf.full_name());
+    }
+    kept += known != before.end() ? 1 : 0;
+    if (known != before.end() && known->second != leaf.file) {
+      rewritten.push_back(leaf.full_name());
+    }
+  }
+  if (kept < before.size()) {
+    return "a partition was detached or dropped";
+  }
+  return rewritten.empty() || rewritten.size() == kept
+             ? ""
+             : fmt::format("the partition {} was truncated or rewritten", rewritten.front());
+}
+
+/// Like `added note, dropped total`; empty if none that is taken differs.
+std::string difference(const std::vector<Declaration>& before,
+                       const std::vector<Declaration>& after, const Choice& choice) {
+  Names changes;
+  for (const Declaration& column : after) {
+    const auto old = std::ranges::find(before, column.name, &Declaration::name);
+    if (choice.takes(column.name) && (old == before.end() || *old != column)) {
+      changes.push_back((old == before.end() ? "added " : "changed the type of ") + column.name);
+    }
+  }
+  for (const Declaration& column : before) {
+    if (choice.takes(column.name) &&
+        std::ranges::find(after, column.name, &Declaration::name) == after.end()) {
+      changes.push_back("dropped " + column.name);
+    }
+  }
+  return fmt::to_string(fmt::join(changes, ", "));
+}
+
+}  // namespace
+
+Roster::Roster(const Options& options, Session& control, Log log, const Bookmark& bookmark)
+    : options_(options), control_(control), log_(std::move(log)), bookmark_(bookmark) {
+  for (const auto& [name, record] : bookmark.tables) {
+    tables_.emplace(name, Tracked{.record = record});
+  }
+  bookmark.forget_table_resets(delta_);
+}
+
+Result<> Roster::update(const Gaps& gaps, Call& call) {
+  Result<> fine = look(gaps, call);
+  const Result<bool> published = fine ? publish_newcomers(call) : fail(fine.error());
+  if (!published) {
+    return fail(published.error());
+  }
+  fine = *published ? look(gaps, call) : fine;
+  for (const TableFacts& table : survey_.catalog.tables) {
+    if (fine && !tables_.contains(table.full_name()) &&
+        !survey_.publication->membership(table).empty() &&
+        entry_problems(table, survey_, options_).empty()) {
+      fine = enrol(table, call);
+    }
+  }
+  if (!fine) {
+    return fine;
+  }
+  by_oid_.clear();
+  uncopied_ = 0;
+  for (auto& [name, tracked] : tables_) {
+    refresh(tracked);
+    uncopied_ += tracked.needs_copy() ? 1 : 0;
+    if (tracked.record.membership != TableRecord::left) {
+      by_oid_[tracked.record.oid] = &tracked;
+    }
+  }
+  omissions_ = omissions(survey_, options_);
+  return std::exchange(first_update_, false) || !copied() ? estimate(call) : fine;
+}
+
+Result<> Roster::look(const Gaps& gaps, Call& call) {
+  Result<Survey> survey = Survey::take(control_, options_, call);
+  if (!survey) {
+    return fail(survey.error());
+  }
+  Result<> fine = gaps.in_publication(bookmark_, *survey);
+  for (const auto& [name, tracked] : tables_) {
+    fine = fine ? gaps.in_table(tracked.record, *survey) : fine;
+  }
+  survey_ = std::move(*survey);
+  return fine;
+}
+
+Result<bool> Roster::publish_newcomers(Call& call) {
+  obstacles_ = missing_tables(survey_, options_);
+  bool published = false;
+  bool locked_out = false;
+  for (const TableFacts& table : survey_.catalog.tables) {
+    const auto known = tables_.find(table.full_name());
+    if (known != tables_.end() && known->second.record.oid == table.oid) {
+      continue;
+    }
+    const Errors problems = entry_problems(table, survey_, options_);
+    append(obstacles_, problems);
+    if (!problems.empty() || locked_out || !survey_.publication->membership(table).empty()) {
+      continue;
+    }
+    const Result<> added = publish(control_, options_.publication, table, call);
+    if (!added && control_.sqlstate() == lock_not_available) {
+      locked_out = true;
+      obstacles_.push_back(added.error());
+      obstacles_.back().hints = {"Another session holds a lock on it; `pg_locks` shows which."};
+    } else if (!added && control_.sqlstate() != undefined_table) {
+      return fail(added.error());
+    }
+    published = true;
+    call.moved("publishing tables");
+  }
+  return published;
+}
+
+Result<> Roster::enrol(const TableFacts& table, Call& call) {
+  const std::string name = table.full_name();
+  // What a user or `snapshot: false` has asked for holds only for the tables that exist then.
+  const auto reset = bookmark_.table_resets.find(table_prefix(name));
+  const bool was_reset = first_update_ && reset != bookmark_.table_resets.end();
+  const bool skips_copy = (was_reset ? reset->second : bookmark_.begun) == Start::present;
+  TableRecord record{
+      .oid = table.oid,
+      .schema = table.schema,
+      .name = table.name,
+      .membership = survey_.publication->membership(table),
+      .key = key_of(table, options_.choice_for(table.schema, table.name)),
+      .columns = relation_of(table, survey_).columns,
+      .leaves = files_of(table.leaves),
+      .cursor = {.stage = skips_copy ? Cursor::Stage::done : Cursor::Stage::waiting}};
+  if (skips_copy && (was_reset || bookmark_.reset)) {
+    const Result<Lsn> head = note_head(control_, call);
+    if (!head) {
+      return fail(head.error());
+    }
+    record.since = *head;
+  }
+  if (bookmark_.position) {
+    log_(LogLevel::info, fmt::format("taking on the table {}", name));
+  }
+  record.write(delta_);
+  tables_.emplace(name, Tracked{.record = std::move(record)});
+  return {};
+}
+
+void Roster::refresh(Tracked& tracked) {
+  TableRecord& record = tracked.record;
+  const TableFacts* const table = survey_.find(record.full_name());
+  if (!options_.selection.takes(record.schema, record.name) &&
+      std::exchange(record.membership, TableRecord::left) != TableRecord::left) {
+    record.write(delta_);
+  }
+  if (table == nullptr ? !tracked.facts : tracked.facts == *table) {
+    return;
+  }
+  tracked.facts = table == nullptr ? std::nullopt : std::optional(*table);
+  ++tracked.edition;
+  if (table != nullptr && files_of(table->leaves) != record.leaves) {
+    const std::string change = silent_change(record.leaves, table->leaves);
+    if (!change.empty() && record.cursor.stage != Cursor::Stage::waiting) {
+      record.doubt = change;
+    }
+    record.leaves = files_of(table->leaves);
+    record.write(delta_);
+  }
+}
+
+Result<> Roster::estimate(Call& call) {
+  Result<std::map<Oid, Size>> sizes = estimate_sizes(control_, survey_.catalog, call);
+  if (!sizes) {
+    return fail(sizes.error());
+  }
+  for (const auto& [oid, tracked] : by_oid_) {
+    tracked->size = (*sizes)[oid];
+  }
+  return {};
+}
+
+Result<> Roster::prune(Call& call) {
+  if (!options_.own_publication || !survey_.publication->owned) {
+    return {};
+  }
+  std::map<Oid, Publication::Member>& members = survey_.publication->members;
+  for (const auto& [oid, listing] : survey_.catalog.listings) {
+    if (!members.contains(oid) || by_oid_.contains(oid)) {
+      continue;
+    }
+    Result<> dropped = unpublish(control_, options_.publication, listing, call);
+    if (!dropped) {
+      // The next update tries again.
+      const bool passing =
+          control_.sqlstate() == lock_not_available || control_.sqlstate() == undefined_table;
+      return passing ? Result<>() : dropped;
+    }
+    members.erase(oid);
+    call.moved("unpublishing tables");
+  }
+  return {};
+}
+
+Result<Shape> Roster::adopt(Tracked& tracked, const Relation& relation, Call& call) {
+  std::set<Oid> other_types;
+  for (const Declaration& column : relation.columns) {
+    const Attribute* const now = tracked.facts ? tracked.facts->find(column.name) : nullptr;
+    if (now == nullptr || now->declaration != column) {
+      other_types.insert(column.type);
+    }
+  }
+  const Result<Types> types =
+      other_types.empty() ? Types() : Types::load(control_, other_types, call);
+  if (!types) {
+    return fail(types.error());
+  }
+  Shape shape = Shape::of(relation, tracked, *types, options_, survey_.database);
+  const TableRecord& record = tracked.record;
+  const auto refusal = [&](std::string_view what) {
+    return fail(
+        lasting_error(fmt::format("the table {} {}", record.full_name(), what),
+                      {fmt::format("Run {} to copy it again.", reset_command(options_, record))}));
+  };
+  if (shape.table->key.size() != record.key.size()) {
+    return refusal("was changed at a time when it lacked a column of its key");
+  }
+  if (record.cursor.stage == Cursor::Stage::partial && shape.order != record.cursor.order) {
+    return refusal("is partly copied, and the columns that order its rows have changed");
+  }
+  if (const Result<> accepted = accept_columns(tracked, relation); !accepted) {
+    return fail(accepted.error());
+  }
+  tracked.table = shape.table;
+  return shape;
+}
+
+Result<> Roster::accept_columns(Tracked& tracked, const Relation& relation) {
+  TableRecord& record = tracked.record;
+  if (record.columns == relation.columns) {
+    return {};
+  }
+  const std::string changes =
+      difference(record.columns, relation.columns, options_.choice_for(record.schema, record.name));
+  if (!changes.empty() && record.cursor.stage != Cursor::Stage::waiting) {
+    const std::string news =
+        fmt::format("the columns of {} have changed: {}", record.full_name(), changes);
+    const std::string command = reset_command(options_, record);
+    if (options_.stall_on_schema_change) {
+      return fail(lasting_error(
+          news, {"To go on with the new columns, set `on_schema_change: evolve` and reload.",
+                 fmt::format("To copy the table again with them, run {}.", command)}));
+    }
+    log_(LogLevel::warning,
+         fmt::format("{}. Rows that were delivered are not sent again, even if a default or a "
+                     "conversion has altered them; {} does that",
+                     news, command));
+  }
+  record.columns = relation.columns;
+  record.write(delta_);
+  return {};
+}
+
+Tables Roster::settled_tables() {
+  Tables tables;
+  for (auto& [name, tracked] : tables_) {
+    const Relation now = tracked.facts ? relation_of(*tracked.facts, survey_) : Relation();
+    if (now.columns == tracked.record.columns) {
+      tracked.table = Shape::of(now, tracked, {}, options_, survey_.database).table;
+      tables.push_back(tracked.table);
+    }
+  }
+  return tables;
+}
+
+Tracked* Roster::find(Oid table) const {
+  const auto found = by_oid_.find(table);
+  return found == by_oid_.end() ? nullptr : found->second;
+}
+
+std::vector<Tracked*> Roster::to_copy() {
+  std::vector<Tracked*> tables;
+  for (auto& [name, tracked] : tables_) {
+    if (tracked.needs_copy()) {
+      const bool begun = tracked.record.cursor.stage == Cursor::Stage::partial;
+      tables.insert(begun ? tables.begin() : tables.end(), &tracked);
+    }
+  }
+  return tables;
+}
+
+bool Roster::any_row_copied() const {
+  return std::ranges::any_of(tables_,
+                             [](const auto& entry) { return entry.second.record.cursor.rows > 0; });
+}
+
+void Roster::cursor_moved(Tracked& tracked) {
+  moved_.insert(&tracked);
+  if (tracked.record.cursor.stage == Cursor::Stage::done) {
+    --uncopied_;
+    ++tracked.edition;
+  }
+}
+
+Delta Roster::take_delta() {
+  for (const Tracked* tracked : std::exchange(moved_, {})) {
+    tracked->record.write_cursor(delta_);
+  }
+  return std::exchange(delta_, {});
+}
+
+void Roster::describe(Health& health) const {
+  health.warnings = omissions_;
+  for (const auto& [name, tracked] : tables_) {
+    const TableRecord& record = tracked.record;
+    if (record.membership == TableRecord::left) {
+      continue;
+    }
+    health.retained_bytes += tracked.size.bytes;
+    if (!tracked.facts) {
+      health.warnings.push_back(
+          fmt::format("{} has been dropped; its delivered rows stay, and {} forgets it", name,
+                      reset_command(options_, record)));
+    } else if (!record.doubt.empty()) {
+      health.warnings.push_back(
+          fmt::format("in {}, {}, for which the server sends no changes; {} copies it again", name,
+                      record.doubt, reset_command(options_, record)));
+    }
+    if (!copied()) {
+      const std::uint64_t rows = record.cursor.rows;
+      health.copies.push_back(
+          {.table = name,
+           .rows = rows,
+           .rows_estimated = tracked.needs_copy() ? std::max(rows, tracked.size.rows) : rows,
+           .done = !tracked.needs_copy()});
+    }
+  }
+}
+
+}  // namespace sinkd::postgres

@@ -1,0 +1,94 @@
+#include "connectors/postgres/snapshot.hpp"
+
+#include <fmt/core.h>
+
+namespace sinkd::postgres {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+/// A round holds back changes, WAL and vacuum, so it is short; but long enough to be worth the
+/// time that it took to get going.
+Duration length_of_round(Clock::duration preparation) {
+  return std::clamp<Duration>(std::chrono::ceil<Duration>(preparation) * 5, 15s, 30min);
+}
+
+}  // namespace
+
+Result<bool> Snapshot::prepare(Call& call) {
+  if (!round_) {
+    Result<Round> round = Round::begin(options_, control_, call);
+    if (!round) {
+      return fail(round.error());
+    }
+    round_ = std::move(*round);
+    const std::vector<Tracked*> tables = roster_.to_copy();
+    tables_.assign(tables.begin(), tables.end());
+    began_at_ = Clock::now();
+  }
+  return round_->prepare(control_, call);
+}
+
+void Snapshot::caught_up(Position position) {
+  copying_ = true;
+  if (position > Position{.lsn = round_->limit()}) {
+    end_round();
+  }
+}
+
+Result<Halt> Snapshot::read(Batch& batch, const Want& want, Call& call) {
+  if (const Result<> started = copy_ ? Result<>() : start_next_table(call); !started || !copy_) {
+    return started ? Result<Halt>(Halt::more) : fail(started.error());
+  }
+  Result<Halt> halt = copy_->read(batch, want, control_, call);
+  if (!batch.rows.empty() || copy_->done()) {
+    roster_.cursor_moved(copy_->tracked());
+    ends_at_ = ends_at_.value_or(Clock::now() + length_of_round(Clock::now() - began_at_));
+    if (copy_->done()) {
+      copy_.reset();
+    }
+    if (round_is_over()) {
+      end_round();
+      return halt ? Halt::more : halt;
+    }
+  }
+  return halt;
+}
+
+Result<> Snapshot::start_next_table(Call& call) {
+  Tracked& tracked = *tables_.front();
+  tables_.pop_front();
+  const Result<bool> held = tracked.facts ? round_->hold(*tracked.facts, control_, call) : false;
+  if (!held || !*held) {
+    end_round();
+    return held ? Result<>() : fail(held.error());
+  }
+  Result<Shape> shape = roster_.adopt(tracked, relation_of(*tracked.facts, roster_.survey()), call);
+  if (!shape) {
+    return fail(shape.error());
+  }
+  const TableCopy::Place place{.first = !roster_.any_row_copied(), .last = tables_.empty()};
+  return copy_.emplace(*round_, tracked, std::move(*shape), place).start(call);
+}
+
+bool Snapshot::round_is_over() const {
+  return copy_ ? Clock::now() >= ends_at_ && !copy_->dear_to_resume()
+               : Clock::now() >= ends_at_ || tables_.empty();
+}
+
+void Snapshot::end_round() {
+  copy_.reset();
+  round_.reset();
+  ends_at_.reset();
+  copying_ = false;
+}
+
+std::string Snapshot::activity() const {
+  if (copy_ && !copy_->flowing()) {
+    return "waiting for the server to sort " + copy_->tracked().record.full_name();
+  }
+  return round_ ? round_->activity() : "";
+}
+
+}  // namespace sinkd::postgres

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "connectors/postgres/publication.hpp"
+
+namespace sinkd::postgres {
+
+/// The job's tables and its publication, at one moment.
+struct Survey {
+  static Result<Survey> take(Session& session, const Options& options, Call& call);
+
+  /// A selected table, by its full name.
+  [[nodiscard]] const TableFacts* find(std::string_view name) const;
+  /// Whether the log has the column. A copy reads just those that it has.
+  [[nodiscard]] bool streams(const Attribute& attribute) const;
+
+  Catalog catalog;
+  std::optional<Publication> publication;
+  int version = 0;
+  std::string user;
+  std::string database;
+};
+
+}  // namespace sinkd::postgres
