@@ -25,17 +25,22 @@ class FakeSource final : public Source {
  public:
   explicit FakeSource(FakeSystems& systems) : systems_(systems) {}
 
-  Checked check(Call& /*call*/) override { return {.tables = {table_}}; }
+  Checked check(Call& /*call*/) override { return {.tables = {table()}}; }
 
   Result<Opened> open(const Progress& progress, Start start, Call& /*call*/) override {
+    if (systems_.announces && !progress.contains("begun")) {
+      return Opened{.delta = {{"begun", "yes"}}, .again = true};
+    }
+    const bool is_new = !progress.contains("next");
+    systems_.slots_made += is_new ? 1 : 0;
     const std::size_t first = start == Start::present ? systems_.lines.size() : 0;
-    next_ = progress.empty() ? first : std::stoul(progress.at("next"));
+    next_ = is_new ? first : std::stoul(progress.at("next"));
     head_at_open_ = systems_.lines.size();
-    return Opened{.tables = {table_}, .delta = {{"next", std::to_string(next_)}}};
+    return Opened{.tables = {table()}, .delta = {{"next", std::to_string(next_)}}};
   }
 
   Result<> read(Batch& batch, const Want& want, Call& call) override {
-    batch.tables = {table_};
+    batch.tables = {table()};
     batch.origins = {{.id = "log-1", .name = "app.log"}};
     while (next_ < systems_.lines.size() && batch.rows.size() < want.max_rows &&
            batch.bytes.size() < want.max_bytes) {
@@ -71,9 +76,11 @@ class FakeSource final : public Source {
   void close() override { told_.reset(); }
 
  private:
+  [[nodiscard]] TableRef table() const {
+    return std::make_shared<Table>(Table{.name = "lines", .columns = {{.name = systems_.column}}});
+  }
+
   FakeSystems& systems_;
-  TableRef table_ =
-      std::make_shared<Table>(Table{.name = "lines", .columns = {{.name = "message"}}});
   std::size_t next_ = 0;
   std::size_t head_at_open_ = 0;
   std::optional<std::uint64_t> told_;
@@ -93,9 +100,11 @@ class FakeDestination final : public Destination {
     return progress_unless(play(systems_, "open", [this] { writer_ = ++systems_.writer; }));
   }
 
-  Result<Delta> define(const Tables& /*tables*/, const Progress& /*defined*/,
-                       Call& /*call*/) override {
-    return Delta{{"topic", "1"}};
+  Result<Delta> define(const Tables& tables, const Progress& defined, Call& /*call*/) override {
+    systems_.definitions.push_back(tables.at(0)->columns.at(0).name + " after " +
+                                   std::to_string(systems_.records.size()));
+    const std::string key = table_prefix("lines") + "definitions";
+    return Delta{{"topic", "1"}, {key, (defined.contains(key) ? defined.at(key) : "") + '+'}};
   }
 
   Result<Written> write(const Batch& batch, Call& /*call*/) override {

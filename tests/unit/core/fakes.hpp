@@ -27,9 +27,13 @@ struct FakeSystems {
   std::size_t acknowledged = 0;
   std::optional<Error> obstacle;
   int tended = 0;
+  std::string column = "message";  ///< Another name gives the lines another shape.
+  bool announces = false;          ///< The source commits its intent before it makes a slot.
+  int slots_made = 0;
 
   std::vector<std::string> records;
   Progress progress;
+  std::vector<std::string> definitions;   ///< The column, and the records committed by then.
   std::vector<std::size_t> commit_sizes;  ///< In records, empty commits too.
   int writer = 0;                         ///< Each `open` fences the one before.
 
