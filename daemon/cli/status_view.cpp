@@ -14,14 +14,19 @@ std::string snapshot_text(const json::array& copies) {
   std::uint64_t rows = 0;
   std::uint64_t estimated = 0;
   std::size_t done = 0;
+  std::string current;
   for (const json::value& copy : copies) {
     rows += copy.at("rows").to_number<std::uint64_t>();
     estimated += copy.at("rows_estimated").to_number<std::uint64_t>();
     done += copy.at("done").as_bool() ? 1 : 0;
+    if (!copy.at("done").as_bool() && (current.empty() || copy.at("rows") != 0)) {
+      current = shown(copy.at("table"));
+    }
   }
   const std::string share =
       estimated > rows ? fmt::format(" of about {} ({}%)", estimated, 100 * rows / estimated) : "";
-  return fmt::format("{} rows{}; {} of {} tables done", rows, share, done, copies.size());
+  return fmt::format("{} rows{}; {} of {} tables done, now {}", rows, share, done, copies.size(),
+                     current);
 }
 
 std::string remarks_on(const json::value& row) {

@@ -112,12 +112,16 @@ TEST_F(Loading, AKeyThatDoesNotExistIsRefusedWithThoseThatDo) {
   for (const std::string key : {"api", "streams"}) {
     EXPECT_THAT(mistakes(key + ": {}"), is_only("sinkd.yaml:1: " + key, "valid here: state_dir, "));
   }
-  for (const std::string key :
-       {"key", "debezium", "overrides", "on_schema_change", "on_truncate"}) {
-    EXPECT_THAT(mistakes(sink_with(key + ": x")), is_only("sinkd.yaml:4:", key + ": unknown key"));
-  }
   EXPECT_THAT(mistakes("clusters: {a: {coordination: {}}}"),
               is_only("sinkd.yaml:1:", "unknown key"));
+}
+
+TEST_F(Loading, AKeyAboutTablesIsRefusedForASourceThatHasNone) {
+  for (const std::string key :
+       {"key", "debezium", "overrides", "on_schema_change", "on_truncate"}) {
+    EXPECT_THAT(mistakes(sink_with(key + ": {}")),
+                is_only("sinkd.yaml:4:", key + ": applies only to a database's tables"));
+  }
 }
 
 TEST_F(Loading, OneMistakeGivesOneMessage) {

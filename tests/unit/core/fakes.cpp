@@ -103,8 +103,9 @@ class FakeDestination final : public Destination {
   Result<Delta> define(const Tables& tables, const Progress& defined, Call& /*call*/) override {
     systems_.definitions.push_back(tables.at(0)->columns.at(0).name + " after " +
                                    std::to_string(systems_.records.size()));
-    const std::string key = table_prefix("lines") + "definitions";
-    return Delta{{"topic", "1"}, {key, (defined.contains(key) ? defined.at(key) : "") + '+'}};
+    const std::string key = table_prefix("lines") + "topic";
+    systems_.topics_made += defined.contains(key) ? 0 : 1;
+    return Delta{{key, "1"}};
   }
 
   Result<Written> write(const Batch& batch, Call& /*call*/) override {

@@ -33,6 +33,7 @@ struct FakeSystems {
 
   std::vector<std::string> records;
   Progress progress;
+  int topics_made = 0;
   std::vector<std::string> definitions;   ///< The column, and the records committed by then.
   std::vector<std::size_t> commit_sizes;  ///< In records, empty commits too.
   int writer = 0;                         ///< Each `open` fences the one before.

@@ -39,14 +39,13 @@ TEST_F(SinkOfTables, ResettingOneTableForgetsItAloneAndNeedsItsName) {
   const auto reset = [this](const std::string& table) {
     return command([&](Sink::Done done) { sink().reset({.table = table}, std::move(done)); });
   };
-  ASSERT_TRUE(systems.progress.contains("destination/table/lines/definitions"));
 
   EXPECT_THAT(reset("linse").error().cause, HasSubstr("no progress for a table 'linse'"));
   loop.advance(2s);
-  EXPECT_EQ(systems.progress.at("destination/table/lines/definitions"), "++");
+  EXPECT_EQ(systems.topics_made, 1);
 
   EXPECT_TRUE(reset("lines"));
-  EXPECT_EQ(systems.progress.at("destination/table/lines/definitions"), "+");
+  EXPECT_EQ(systems.topics_made, 2);
   EXPECT_THAT(systems.records, ElementsAre("a"));
 }
 
