@@ -74,7 +74,12 @@ def comparable(record, *, schemas):
         own = ("snapshot", "lsn", "txId", *FLEETING) if envelope["op"] == "r" else ()
         source |= {name: type(source[name]) for name in ("version", "sequence", *own)}
         envelope |= {name: type(envelope[name]) for name in FLEETING}
-    headers = {name: text for name, text in record.headers.items() if ".context." not in name}
+    # Kafka Connect leaves control characters unescaped in a header.
+    headers = {
+        name: json.loads(text, strict=False)
+        for name, text in record.headers.items()
+        if ".context." not in name
+    }
     return {"key": record.key, "partition": record.partition, "headers": headers, "value": value}
 
 
@@ -160,7 +165,7 @@ def test_every_type_and_change_comes_out_as_from_debezium(
         theirs = read_at_least(kafka, f"{name}.public.{table}", len(ours))
         both = [[comparable(record, schemas=schemas) for record in each] for each in (ours, theirs)]
         assert len(ours) == len(theirs), table
-        assert not differences(*both, table)[:20]
+        assert not (found := differences(*both, table)), "\n".join(found[:20])
 
 
 def test_taking_over_the_slot_of_debezium_leaves_no_gap(

@@ -130,10 +130,11 @@ def test_each_missing_acl_is_named_with_the_command_that_grants_it(configure, ka
     daemon.start()
 
     for complaint in (
-        f"on topic '{sink.progress_topic}'",
+        f"Read on topic '{sink.progress_topic}'",
         f"'{sink.progress_topic}' does not exist, and cannot be created",
-        f"Write on topic '{sink.topic}'",
+        f"Write on topic '{sink.progress_topic}'",
         f"Write on the transactional id 'sinkd-{sink.name}.node-1'",
+        f"Write on topic '{sink.topic}'",
         f"'{sink.topic}' does not exist, and cannot be created",
     ):
         status = daemon.wait_for(sink.name, "stalled", error=complaint)
