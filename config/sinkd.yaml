@@ -19,11 +19,15 @@ log:
 history:
   keep: 90d
 
-# To ship a log, uncomment these lines and fill them in.
+# To ship a log or capture a table, uncomment the lines that you need and fill them in.
 #connections:
 #  kafka:
 #    type: kafka
 #    brokers: ["127.0.0.1:9092"]
+#  shop:
+#    type: postgres
+#    url: "postgresql://sinkd@127.0.0.1:5432/shop"
+#    password: "${file:shop.password}"
 #
 #sinks:
 #  app_logs:
@@ -32,3 +36,10 @@ history:
 #    into:
 #      connection: kafka
 #      topic: app_logs
+#  orders_sink:
+#    from:
+#      connection: shop
+#      table: public.orders
+#    into:
+#      connection: kafka
+#      topic: orders_sink

@@ -6,13 +6,18 @@ import sys
 import tempfile
 import textwrap
 import time
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from harness import Daemon, Kafka, LogFile, assert_exactly_once
-from testbed import KafkaBroker
+from harness import Daemon, Database, Kafka, LogFile, assert_exactly_once, assert_same_rows, replay
+from harness.postgres import Connection
+from testbed import KafkaBroker, PostgresServer, temporary_postgres
 
-NAME = "app_logs"
+LOG_SINK, TABLE_SINK = SINKS = "app_logs", "orders_sink"
+ORDERS_AT_FIRST = 50_000
+ORDER_EVERY_S = 0.01
 LINES_A_SECOND = 2000
 ROTATE_EVERY_S = 4
 TIME_TO_READ_S = 3
@@ -20,13 +25,35 @@ TIME_TO_READ_S = 3
 CONFIG = """\
 connections:
   kafka: {{type: kafka, brokers: ["{address}"]}}
+  shop: {{type: postgres, url: "{url}"}}
 sinks:
   app_logs:
     from: {{files: ["logs/*.log"]}}
     into: {{connection: kafka, topic: app_logs}}
     stall_after: 5s                    # short, so that the demo need not wait
     retry: {{initial: 1s, max: 3s}}
+  orders_sink:
+    from: {{connection: shop, table: public.orders}}
+    into: {{connection: kafka, topic: orders_sink}}
+    format: json
+    envelope: debezium
+    stall_after: 5s
+    retry: {{initial: 1s, max: 3s}}
 """
+
+ORDERS = f"""
+CREATE TABLE orders (id serial PRIMARY KEY, item text, status text DEFAULT 'new');
+ALTER TABLE orders REPLICA IDENTITY FULL;
+INSERT INTO orders (item) SELECT 'item ' || i FROM generate_series(1, {ORDERS_AT_FIRST}) i
+"""
+
+
+def trade(connection: Connection) -> None:
+    connection.execute(
+        "INSERT INTO orders (item) VALUES ('pear');"
+        "UPDATE orders SET status = 'paid' WHERE id = currval('orders_id_seq') - 10;"
+        "DELETE FROM orders WHERE id = (SELECT min(id) FROM orders)"
+    )
 
 
 def tell(text: str) -> None:
@@ -38,33 +65,43 @@ def show(daemon: Daemon, *arguments: str) -> None:
     subprocess.run(daemon.command(*arguments), env=daemon.env, check=True)
 
 
-def show_status_when(daemon: Daemon, state: str) -> None:
-    daemon.wait_for(NAME, state)
+def show_status_when(daemon: Daemon, state: str, sinks: Sequence[str] = SINKS) -> None:
+    for name in sinks:
+        daemon.wait_for(name, state)
     show(daemon, "status")
     time.sleep(TIME_TO_READ_S)
 
 
 def show_recovery(daemon: Daemon) -> None:
-    daemon.wait_for(NAME, "running")
-    daemon.catch_up(NAME)
+    for name in SINKS:
+        daemon.catch_up(name)
     show_status_when(daemon, "running")
 
 
 def take_away_the_replica(daemon: Daemon) -> None:
-    tell("With no replica the sink is paused, and says why. The application writes on.")
+    tell("With no replica the sinks are paused, and say why. The application writes on.")
     show(daemon, "scale", "default", "0")
     show_status_when(daemon, "paused")
-    tell("A replica is back, and the sink resumes by itself.")
+    tell("A replica is back, and the sinks resume by themselves.")
     show(daemon, "scale", "default", "1")
     show_recovery(daemon)
 
 
 def crash_the_broker(daemon: Daemon, broker: KafkaBroker) -> None:
-    tell("kill -9 the broker. The sink stalls, and keeps retrying.")
+    tell("kill -9 the broker. The sinks stall, and keep retrying.")
     broker.kill()
     show_status_when(daemon, "stalled")
     tell("Start the broker again.")
     broker.start()
+    show_recovery(daemon)
+
+
+def crash_the_database(daemon: Daemon, server: PostgresServer) -> None:
+    tell("kill -9 PostgreSQL. Only the sink that reads it stalls.")
+    server.kill()
+    show_status_when(daemon, "stalled", [TABLE_SINK])
+    tell("Start PostgreSQL again.")
+    server.start()
     show_recovery(daemon)
 
 
@@ -78,9 +115,9 @@ def crash_the_daemon(daemon: Daemon) -> None:
     show_recovery(daemon)
 
 
-def count(log: LogFile, kafka: Kafka) -> None:
-    tell("Read the topic with an outside consumer, isolation.level=read_committed.")
-    records = kafka.read(NAME)
+def count_lines(log: LogFile, kafka: Kafka) -> None:
+    tell("Read the log's topic with an outside consumer, isolation.level=read_committed.")
+    records = kafka.read(LOG_SINK)
     if records:
         print(f"first record  {records[0].text}")
     print(f"written       {len(log.lines):,} lines, through {log.rotations} rotations")
@@ -89,28 +126,49 @@ def count(log: LogFile, kafka: Kafka) -> None:
     tell("Every line arrived exactly once, in order.")
 
 
-def perform(daemon: Daemon, broker: KafkaBroker, log: LogFile) -> None:
-    config = CONFIG.format(address=broker.address)
+def replay_orders(database: Database, kafka: Kafka) -> None:
+    tell("Rebuild the table from its topic. Each change must find its row as `before` has it.")
+    records = [record for record in kafka.read(TABLE_SINK) if record.value]
+    events = [record.json() for record in records]
+    counts = Counter(event["op"] for event in events)
+    rows = database.rows("TABLE orders")
+    if records:
+        print(f"last record   {records[-1].text}")
+    print(
+        f"received      {counts['r']:,} copied rows, {counts['c']:,} inserts, "
+        f"{counts['u']:,} updates, {counts['d']:,} deletes"
+    )
+    assert_same_rows(replay(events, ["id"], whole_before=True), rows)
+    tell(f"The topic replays to the table's {len(rows):,} rows exactly.")
+
+
+def perform(daemon: Daemon, broker: KafkaBroker, database: Database, log: LogFile) -> None:
+    config = CONFIG.format(address=broker.address, url=database.url())
     tell("Start sinkd with this configuration:")
     print(textwrap.indent(config, "    "), end="", flush=True)
     daemon.start(config)
-    daemon.wait_for(NAME, "running")
+    daemon.wait_for(LOG_SINK, "running")
     tell(
-        f"Log {LINES_A_SECOND:,} lines a second, and run logrotate every {ROTATE_EVERY_S} seconds."
+        f"Log {LINES_A_SECOND:,} lines a second, run logrotate every {ROTATE_EVERY_S} seconds, "
+        "and keep changing the orders."
     )
     rotation = log.rotating("create", "compress", "delaycompress", every=ROTATE_EVERY_S)
-    with log.writing(LINES_A_SECOND), rotation:
+    with log.writing(LINES_A_SECOND), rotation, database.writing(trade, every=ORDER_EVERY_S):
         time.sleep(TIME_TO_READ_S)
         show_status_when(daemon, "running")
         take_away_the_replica(daemon)
         crash_the_broker(daemon, broker)
+        crash_the_database(daemon, database.server)
         crash_the_daemon(daemon)
 
     tell("The application stops. The history has kept every transition, through the crash.")
-    show(daemon, "wait", NAME, "--for", "caught-up")
+    for name in SINKS:
+        show(daemon, "wait", name, "--for", "caught-up")
     show(daemon, "history")
     daemon.stop()
-    count(log, Kafka(broker.address))
+    kafka = Kafka(broker.address)
+    count_lines(log, kafka)
+    replay_orders(database, kafka)
 
 
 def main() -> int:
@@ -119,10 +177,13 @@ def main() -> int:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sinkd-demo-")))
         tell("Start Apache Kafka.")
         broker = cleanup.enter_context(KafkaBroker(folder / "kafka"))
+        tell(f"Start PostgreSQL, with {ORDERS_AT_FIRST:,} rows in the table orders.")
+        database = Database(cleanup.enter_context(temporary_postgres()), "shop")
+        database.execute(ORDERS)
         log = cleanup.enter_context(closing(LogFile(folder / "logs/app.log")))
         daemon = cleanup.enter_context(closing(Daemon(folder)))
         try:
-            perform(daemon, broker, log)
+            perform(daemon, broker, database, log)
         except (AssertionError, subprocess.CalledProcessError) as failure:
             print(f"\nThe daemon's log:\n{daemon.log}\nFAILED: {failure}", file=sys.stderr)
             return 1
