@@ -44,6 +44,7 @@ void SinkReport::transition(const Step& step, std::optional<WallTime> next_retry
 
 void SinkReport::hydrated(bool hydrated) {
   if (std::exchange(record_.hydrated, hydrated) != hydrated) {
+    health_.copies.clear();  // They are up to a second old.
     publish();
   }
 }
@@ -56,7 +57,9 @@ void SinkReport::staged(Volume volume) {
 void SinkReport::committed(Volume volume) {
   record_.committed += volume;
   record_.last_commit_at = around_.loop.wall_time();
-  rate_.add(around_.loop.now(), volume.messages);
+  if (record_.state.placed()) {
+    rate_.add(around_.loop.now(), volume.messages);
+  }
   publish();
 }
 
