@@ -167,6 +167,15 @@ Findings server_warnings(const Settings& settings, int version) {
   return warnings;
 }
 
+Finding partitions_warning(const TableFacts& table) {
+  return warning(
+      fmt::format("a new partition of {} does not inherit REPLICA IDENTITY FULL, and stalls the "
+                  "sink until it has it{}",
+                  table.full_name(),
+                  table.primary_key.empty() ? "; meanwhile UPDATE and DELETE fail on it" : ""),
+      {"Set it in the transaction that creates the partition."});
+}
+
 }  // namespace
 
 Result<Prerequisites> Prerequisites::inspect(const Options& options, Session& session, Call& call) {
@@ -192,6 +201,9 @@ Result<Prerequisites> Prerequisites::inspect(const Options& options, Session& se
   for (const TableFacts& table : survey->catalog.tables) {
     const Errors problems = entry_problems(table, *survey, options);
     append(found.problems, problems);
+    if (table.partitioned() && table.full_identity) {
+      found.warnings.push_back(partitions_warning(table));
+    }
     if (problems.empty()) {
       const Names key = key_of(table, options.choice_for(table.schema, table.name));
       const Tracked tracked{.record = {.schema = table.schema, .name = table.name, .key = key},

@@ -24,7 +24,8 @@ constexpr auto settings = R"(
   SET extra_float_digits = 3; SET bytea_output = hex; SET lc_monetary = 'C';
   SET standard_conforming_strings = on; SET search_path = ''; SET row_security = off;
   SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET lock_timeout = '2s';
-  SET idle_session_timeout = 0; SET synchronous_commit = local; SET jit = off;)";
+  SET idle_session_timeout = 0; SET synchronous_commit = local; SET jit = off;
+  SET default_transaction_read_only = off;)";
 
 std::string one_line(std::string_view message) {
   std::string line;
