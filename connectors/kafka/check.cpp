@@ -100,6 +100,8 @@ class Check {
           fmt::format("{}, so it takes no record without a key, and table '{}' has none", start,
                       printable(table.full_name())),
           {"Name the table's unique columns in `key`", "Or run: " + fix}))});
+    } else if (target_.encoding.envelope == formats::Envelope::append) {
+      add({warning(start + ", so the broker will keep only the last change of each row", {fix})});
     }
   }
 

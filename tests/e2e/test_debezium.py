@@ -34,6 +34,7 @@ def create_tables(database):
         every_type.fill("required", 0, rows=1),
         every_type.create("whole"),
         "ALTER TABLE whole REPLICA IDENTITY FULL",
+        "CREATE TABLE warm_up (id int PRIMARY KEY)",
         "CREATE TABLE special (id int PRIMARY KEY, fixed numeric(5,2), free numeric)",
         f"CREATE TABLE large (id int PRIMARY KEY, n int, {large})",
         *(f'ALTER TABLE large ALTER "{kind}" SET STORAGE EXTERNAL' for kind in LARGE),
@@ -46,6 +47,8 @@ def create_tables(database):
 def change_tables(database, decimals):
     special = "(1, 1, 1)" if decimals == "precise" else "(1, 'NaN', 'inf'), (2, 0, '-inf')"
     database.execute(
+        # So that both have seen the commit that the next change's `sequence` names.
+        "INSERT INTO warm_up VALUES (1)",
         every_type.fill("types", 100),
         "UPDATE types SET bool = NOT bool; DELETE FROM types WHERE id < 100",
         "UPDATE required SET id = 1; DELETE FROM required",
@@ -70,9 +73,9 @@ def comparable(record, *, schemas):
     envelope = value.get("payload") if schemas else value
     if envelope:
         source = envelope["source"]
-        # Each has a snapshot of its own, and starts its stream with no previous commit.
-        own = ("snapshot", "lsn", "txId", *FLEETING) if envelope["op"] == "r" else ()
-        source |= {name: type(source[name]) for name in ("version", "sequence", *own)}
+        # Each has a snapshot of its own.
+        own = ("snapshot", "sequence", "lsn", "txId", *FLEETING) if envelope["op"] == "r" else ()
+        source |= {name: type(source[name]) for name in ("version", *own)}
         envelope |= {name: type(envelope[name]) for name in FLEETING}
     # Kafka Connect leaves control characters unescaped in a header.
     headers = {
