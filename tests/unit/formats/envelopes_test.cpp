@@ -74,7 +74,7 @@ class Envelopes : public testing::Test {
               .system = "postgres",
               .database = "shop"};
   Options options{.envelope = Envelope::debezium, .name = "app"};
-  Batch batch{.origins = {{}}};
+  Batch batch{.origins = {Origin{}}};
   Records records;
 
  private:

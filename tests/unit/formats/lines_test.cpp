@@ -46,7 +46,7 @@ class Lines : public testing::Test {
                           {.name = "a\"b", .type = Type::timestamp, .precision = 3}}};
   std::unique_ptr<Encoder> json = make_encoder({.format = Format::json}, table, {}).value();
   std::unique_ptr<Encoder> text = make_encoder({.format = Format::text}, table, {}).value();
-  Batch batch{.origins = {{}}};
+  Batch batch{.origins = {Origin{}}};
   Records records;
 };
 
