@@ -88,7 +88,7 @@ TEST_F(Lines, ASharedCellIsRightInEveryRowWhileTheBufferGrows) {
 TEST_F(Lines, TheSameRangeInTheNextBatchIsRenderedAfresh) {
   add_line("one");
   encode(*json);
-  batch.clear();
+  batch = {.origins = {Origin{}}};
   add_line("two");
   EXPECT_THAT(encode(*json), ElementsAre(R"({"message":"two"})"));
 }
