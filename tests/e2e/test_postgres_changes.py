@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import UNAVAILABLE, eventually, hints, operations
+from harness import UNAVAILABLE, Database, TableSink, eventually, hints, operations
 from testbed import ApiKey
 
 LONG_VALUE = "repeat('long', 5000)"
@@ -227,3 +227,66 @@ def test_the_databases_own_display_settings_change_no_value(daemon, database, ta
     row = {"id": 1, "d": 20455, "at": "2026-01-02T03:04:05.000000Z", "i": 86_400_000_000}
     row |= {"f": 0.1 + 0.2, "b": "AP8=", "t": "€"}
     assert [event["after"] for event in table_sink.events()] == [row, row]
+
+
+def test_a_locked_table_holds_up_no_other(daemon, database, table_sink, orders):
+    database.create_orders("migrating")
+    table_sink.start(daemon, source={"tables": ["public.*"]})
+    with database.connect() as migration, migration.transaction():
+        migration.execute("LOCK migrating")
+        daemon.run("restart", table_sink.name)
+        database.execute("DELETE FROM orders WHERE id = 1")
+        table_sink.assert_mirrors(daemon)
+
+    assert daemon.errors(table_sink.name) == []
+
+
+def test_a_table_that_inherits_is_a_table_of_its_own(daemon, database, table_sink, orders):
+    database.execute("CREATE TABLE heir () INHERITS (orders)", "INSERT INTO heir VALUES (1)")
+    table_sink.start(daemon)
+    database.execute("UPDATE orders SET n = 1 WHERE id = 1")  # It fails if `heir` is published.
+    daemon.catch_up(table_sink.name)
+
+    assert operations(table_sink.events()) == "rrru"
+
+
+def test_other_programs_marks_in_the_wal_are_passed_over(daemon, database, table_sink, orders):
+    table_sink.start(daemon)
+    database.execute(
+        "SELECT pg_logical_emit_message(true, 'p', 'x'), pg_logical_emit_message(false, 'p', 'y')",
+        f"SELECT pg_replication_origin_create('{database.name}')",
+        f"SELECT pg_replication_origin_session_setup('{database.name}')",
+        "INSERT INTO orders VALUES (4)",
+    )
+
+    assert operations(table_sink.assert_mirrors(daemon)) == "rrrc"
+
+
+def test_text_in_another_encoding_arrives_as_utf8(postgres, databases_to_drop, kafka, daemon):
+    database = Database(postgres, options="TEMPLATE template0 ENCODING LATIN1")
+    databases_to_drop.append(database)
+    database.execute("CREATE TABLE été (clé text PRIMARY KEY); INSERT INTO été VALUES ('ß')")
+    sink = TableSink(database, kafka)
+    sink.start(daemon, source={"table": "été"})
+    database.execute("INSERT INTO été VALUES ('ñ')")
+
+    assert afters(sink.assert_mirrors(daemon, "été"), "clé") == ["ß", "ñ"]
+
+
+@pytest.mark.parametrize("phase", ["copy", "changes"])
+def test_a_row_too_large_for_kafka_stalls_until_it_is_skipped(daemon, database, table_sink, phase):
+    three_rows = "INSERT INTO orders VALUES (1, ''), (2, repeat('x', 3000000)), (3, '')"
+    database.create_orders(rows=0)
+    if phase == "changes":
+        table_sink.start(daemon)
+        daemon.stop()
+    database.execute(three_rows)
+    daemon.start(table_sink.config())
+    daemon.wait_for(table_sink.name, "stalled", error="public.orders")
+    assert afters(table_sink.events()) == [1]
+
+    daemon.run("skip", table_sink.name, "--yes")
+    daemon.catch_up(table_sink.name)
+    assert afters(table_sink.events()) == [1, 3]
+    (rejected,) = daemon.sql("SELECT table_name, key FROM rejected_records")
+    assert rejected["table_name"] == "public.orders" and "2" in rejected["key"]

@@ -52,6 +52,38 @@ def test_a_killed_copy_resumes_under_writes(daemon, database, table_sink, copy_a
     assert list(database.slots()) == [table_sink.slot]
 
 
+def test_a_long_copy_makes_way_for_changes(relay, daemon, database, table_sink):
+    workload = Workload(database, "orders", SHAPES["composite"], rows=ROWS)
+    connection = {"brokers": [relay.address], "properties": {"transaction.timeout.ms": 60_000}}
+    held = relay.silence_after(ApiKey.END_TXN, when=lambda: table_sink.written() > 1000)
+    daemon.start(table_sink.config(connection=connection, commit_interval="1ms"))
+    eventually(held.is_set)
+    old_view = (
+        "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"
+        " AND now() - xact_start > '16 s'"
+    )
+    with database.writing(workload.step, every=0.05):
+        eventually(lambda: database.rows(old_view), "the copy to grow old", interval=0.5)
+        relay.restore()
+        daemon.run("wait", table_sink.name, "--for", "hydrated")
+
+    assert "u" in operations(table_sink.assert_mirrors(daemon)).rpartition("r")[0]
+    assert daemon.errors(table_sink.name) == []
+
+
+def test_a_paused_copy_holds_no_lock(relay, daemon, database, table_sink, config):
+    Workload(database, "orders", SHAPES["integer"], rows=ROWS)
+    held = relay.silence_after(ApiKey.END_TXN, when=lambda: table_sink.written() > 1000)
+    daemon.start(config)
+    eventually(held.is_set)
+    daemon.run("pause", table_sink.name)
+    database.execute("SET lock_timeout = '30s'; LOCK orders")
+
+    relay.restore()
+    daemon.run("resume", table_sink.name)
+    table_sink.assert_mirrors(daemon)
+
+
 def test_a_row_with_a_long_value_may_move_into_the_copied_part(
     daemon, database, table_sink, copy_a_part
 ):

@@ -9,15 +9,17 @@ from harness.postgres import Connection, Database
 
 
 class Shape(NamedTuple):
-    """A table's first columns, and their values in SQL for the number `i`."""
+    """A table's first columns, their values in SQL for the number `i`, and what they need."""
 
     columns: str
     values: str
     key: str
+    types: str = ""
 
 
 # Keys are scattered, and the collation puts `a` before `B`, unlike the order of bytes.
 _WORD = "(ARRAY['a', 'B', 'é', 'Z', '_z', 'ß'])[i % 6 + 1]"
+_ODD = r"(ARRAY['it''s', 'A\b', 'N', '', 'NULL', E'é,\t\n', 'z'])[i / 3 % 7 + 1]"
 _COLLATED = "text COLLATE english"
 _ENGLISH = "SELECT min(collname) FROM pg_collation WHERE collname IN ('en-x-icu', 'en_US')"
 
@@ -26,7 +28,13 @@ SHAPES = {
     "text": Shape(f"k {_COLLATED}", f"{_WORD} || md5(i::text)", "k"),
     "composite": Shape(f"k {_COLLATED}, j int", f"{_WORD}, i * 7919 % 1000003", "k, j"),
     "uuid": Shape("k uuid", "md5(i::text)::uuid", "k"),
-    "keyless": Shape("k int", "i / 3", ""),
+    "unusual": Shape(
+        "k size, c char(4), w citext",
+        f"(enum_range(NULL::size))[i % 3 + 1], {_WORD}, {_ODD} || md5(i::text)",
+        "k, c, w",
+        "CREATE TYPE size AS ENUM ('small', 'medium', 'large'); CREATE EXTENSION citext",
+    ),
+    "keyless": Shape("k int, t text, b bool", f"i / 3, nullif({_ODD}, 'N'), i % 6 < 3", ""),
 }
 
 
@@ -55,6 +63,7 @@ class Workload:
         key = f", PRIMARY KEY ({shape.key})" if shape.key else ""
         database.execute(
             f'CREATE COLLATION IF NOT EXISTS english FROM "{database.value(_ENGLISH)}"',
+            shape.types,
             f"CREATE TABLE {table} ({shape.columns}, tag int, n int, filler text{key})",
             f"ALTER TABLE {table} REPLICA IDENTITY {'FULL' if full else 'DEFAULT'}",
             f"CREATE INDEX ON {table} (tag)",
@@ -94,7 +103,7 @@ class Workload:
 
     def _move(self) -> str:
         new_key = f"SELECT {self._shape.values} FROM (VALUES ({self._new_number()})) new (i)"
-        columns = self._shape.key or "k"
+        columns = ", ".join(column.split()[0] for column in self._shape.columns.split(", "))
         return f"UPDATE {self.table} SET ({columns}) = ({new_key}) WHERE {self._one_row()}"
 
     def _delete(self) -> str:
