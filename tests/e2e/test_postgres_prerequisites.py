@@ -209,6 +209,30 @@ def test_a_generated_column_never_makes_the_applications_update_fail(
         assert operations(table_sink.events()) == "rrruuu"
 
 
+def test_a_later_partition_without_an_identity_is_warned_of_and_stalls(
+    daemon, database, table_sink
+):
+    database.execute(
+        "CREATE TABLE orders (id int) PARTITION BY LIST (id)",
+        "ALTER TABLE orders REPLICA IDENTITY FULL",
+    )
+    table_sink.start(daemon)
+    assert "partition" in str(findings(daemon, "warning"))
+    database.execute("CREATE TABLE leaf PARTITION OF orders DEFAULT; INSERT INTO leaf VALUES (1)")
+
+    status = daemon.wait_for(table_sink.name, "stalled", error="public.leaf")
+    database.execute(*STATEMENT.findall(hints(status)), "UPDATE orders SET id = 2")
+    table_sink.assert_mirrors(daemon)
+
+
+def test_a_role_whose_transactions_are_read_only_by_default_will_do(
+    daemon, database, table_sink, owner
+):
+    database.execute(f"ALTER ROLE {owner} SET default_transaction_read_only = on")
+    table_sink.start(daemon, postgres=login(database, owner))
+    table_sink.assert_mirrors(daemon)
+
+
 def test_row_security_that_comes_later_never_gives_an_empty_copy(
     daemon, database, table_sink, owner
 ):
