@@ -80,7 +80,7 @@ std::vector<Override> read_overrides(const Value& section) {
   std::vector<Override> overrides;
   for (const auto& [pattern, settings] : section.entries()) {
     settings.allow_keys({"key", "columns", "exclude_columns", "topic"});
-    overrides.push_back({.pattern = TablePattern::glob(pattern), .settings = settings});
+    overrides.push_back({.pattern = TablePattern::filter(pattern), .settings = settings});
   }
   return overrides;
 }

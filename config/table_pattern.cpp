@@ -7,10 +7,10 @@
 
 namespace sinkd::config {
 
-TablePattern::TablePattern(std::string_view text, bool globbing)
+TablePattern::TablePattern(std::string_view text, bool globbing, Part usual_schema)
     : schema_(take_part(text, globbing, false)) {
   if (text.empty()) {
-    table_ = std::exchange(schema_, {.text = "public"});
+    table_ = std::exchange(schema_, std::move(usual_schema));
   } else {
     text.remove_prefix(1);
     table_ = take_part(text, globbing, true);

@@ -23,6 +23,12 @@ void put(Delta& delta, const std::string& key, const Names& fields) {
   delta[key] = value.empty() ? std::nullopt : std::optional(value);
 }
 
+void put_former(Delta& delta, const Bookmark::Former& former) {
+  const Names fields{former.slot, former.publication, former.server.system_id,
+                     to_string(former.server.database)};
+  put(delta, "former", former.server.system_id.empty() ? Names() : fields);
+}
+
 /// One entry's fields, read from left to right. A missing entry has none.
 class Fields {
  public:
@@ -80,6 +86,7 @@ TableRecord parse_table(const Progress& progress, const std::string& prefix, std
                      .schema = identity.text(),
                      .name = identity.text(),
                      .membership = identity.text(),
+                     .publication_version = identity.text(),
                      .since = identity.lsn(),
                      .key = entry("key").rest(),
                      .doubt = entry("doubt").text_if_any(),
@@ -115,12 +122,21 @@ void TableRecord::write(Delta& delta) const {
   for (const auto& [leaf, file] : leaves) {
     leaf_fields.insert(leaf_fields.end(), {to_string(leaf), to_string(file)});
   }
-  put(delta, prefix + "identity", {to_string(oid), schema, name, membership, lsn_text(since)});
+  put(delta, prefix + "identity",
+      {to_string(oid), schema, name, membership, publication_version, lsn_text(since)});
   put(delta, prefix + "key", key);
   put(delta, prefix + "columns", column_fields);
   put(delta, prefix + "leaves", leaf_fields);
   put(delta, prefix + "doubt", {doubt});
   write_cursor(delta);
+}
+
+void TableRecord::erase(Delta& delta) const {
+  Delta entries;
+  write(entries);
+  for (const auto& [entry, value] : entries) {
+    delta[entry] = std::nullopt;
+  }
 }
 
 void TableRecord::write_cursor(Delta& delta) const {
@@ -146,6 +162,11 @@ Result<Bookmark> Bookmark::parse(const Progress& progress) {
                     .own_slot = entry("own_slot").text_if_any(),
                     .own_publication = entry("own_publication").text_if_any(),
                     .restored = entry("restored").text_if_any()};
+  if (Fields former = entry("former"); former.more()) {
+    bookmark.former = {.slot = former.text(),
+                       .publication = former.text(),
+                       .server = {.system_id = former.text(), .database = former.number<Oid>()}};
+  }
   if (Fields position = entry("position"); position.more()) {
     bookmark.position = {.lsn = position.lsn(), .changes = position.number<std::uint64_t>()};
     Fields server = entry("server");
@@ -170,8 +191,12 @@ Result<Bookmark> Bookmark::parse(const Progress& progress) {
   return bookmark;
 }
 
-Delta Bookmark::mark(const Reset& reset) {
+Delta Bookmark::mark(const Reset& reset, const Progress& former) {
   Delta delta;
+  if (const Result<Bookmark> old = parse(former); old && reset.table.empty()) {
+    put_former(delta, old->position ? Former{old->own_slot, old->own_publication, old->server}
+                                    : old->former);
+  }
   put(delta, (reset.table.empty() ? "" : table_prefix(reset.table)) + "reset",
       fields_of(reset.start));
   return delta;
@@ -180,6 +205,7 @@ Delta Bookmark::mark(const Reset& reset) {
 void Bookmark::write(Delta& delta) const {
   put(delta, "version", {to_string(format_version)});
   put(delta, "reset", fields_of(reset));
+  put_former(delta, former);
   put(delta, "begun", fields_of(begun));
   put(delta, "own_slot", {own_slot});
   put(delta, "own_publication", {own_publication});
@@ -204,10 +230,8 @@ std::optional<Lsn> Bookmark::lsn_in(const Delta& delta) {
   return parse_lsn(entry->second->substr(0, entry->second->find('\t')));
 }
 
-void Bookmark::forget_table_resets(Delta& delta) const {
-  for (const auto& [prefix, start] : table_resets) {
-    delta[prefix + "reset"] = std::nullopt;
-  }
+void Bookmark::forget_table_reset(const std::string& prefix, Delta& delta) {
+  delta[prefix + "reset"] = std::nullopt;
 }
 
 }  // namespace sinkd::postgres

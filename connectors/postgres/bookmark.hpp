@@ -32,15 +32,19 @@ struct TableRecord {
   std::string schema;
   std::string name;
   std::string membership;
+  std::string publication_version;
   Lsn since = 0;  ///< Changes that commit before this are not wanted.
   Names key;
   std::vector<Declaration> columns;  ///< As last delivered, with those that are left out.
   std::map<Oid, Oid> leaves;         ///< Each with its file.
-  std::string doubt;                 ///< A way in which rows have come or gone without events.
+  std::string doubt;                 ///< Why rows may have come or gone without events.
   Cursor cursor;
 
   [[nodiscard]] std::string full_name() const { return schema + '.' + name; }
+  /// Until then the destination has nothing of it, so nothing can be missed.
+  [[nodiscard]] bool has_begun() const { return cursor.stage != Cursor::Stage::waiting; }
   void write(Delta& delta) const;
+  void erase(Delta& delta) const;
   void write_cursor(Delta& delta) const;
   bool operator==(const TableRecord&) const = default;
 };
@@ -59,17 +63,27 @@ struct Bookmark {
   /// In `restored`: that server has since written past the position.
   static constexpr auto overtaken = "overtaken";
 
+  /// What the job had made before a reset.
+  struct Former {
+    std::string slot;
+    std::string publication;
+    ServerIdentity server;
+
+    bool operator==(const Former&) const = default;
+  };
+
   static Result<Bookmark> parse(const Progress& progress);
-  static Delta mark(const Reset& reset);
+  static Delta mark(const Reset& reset, const Progress& former);
 
   /// All but the tables and their resets.
   void write(Delta& delta) const;
   static void write_position(Position position, Delta& delta);
   /// Of the position that the delta moves to.
   static std::optional<Lsn> lsn_in(const Delta& delta);
-  void forget_table_resets(Delta& delta) const;
+  static void forget_table_reset(const std::string& prefix, Delta& delta);
 
   std::optional<Start> reset;  ///< A user has asked to start over.
+  Former former;
   /// The job is about to make these, so whatever has their names is its own.
   std::optional<Start> begun;
   std::string own_slot;

@@ -20,12 +20,13 @@ constexpr Duration shortest_wait = 50ms;
 
 }  // namespace
 
-Capture::Capture(const Options& options, Session control, Log log, Bookmark bookmark)
+Capture::Capture(const Options& options, Session control, Log log, Bookmark bookmark,
+                 SlotPatience& patience)
     : options_(options),
       control_(std::move(control)),
       bookmark_(std::move(bookmark)),
       roster_(options, control_, std::move(log), bookmark_),
-      snapshot_(options, control_, roster_),
+      snapshot_(options, control_, roster_, patience),
       position_(*bookmark_.position),
       told_(position_),
       durable_(position_.lsn) {}

@@ -9,7 +9,8 @@ namespace sinkd::postgres {
 /// follows the log. Its methods are those of Source.
 class Capture {
  public:
-  Capture(const Options& options, Session control, Log log, Bookmark bookmark);
+  Capture(const Options& options, Session control, Log log, Bookmark bookmark,
+          SlotPatience& patience);
 
   Result<Source::Opened> open(Call& call);
   Result<> read(Batch& batch, const Want& want, Call& call);

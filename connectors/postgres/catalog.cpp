@@ -11,11 +11,14 @@ namespace {
 
 constexpr auto doing = "read the catalog";
 
+/// Attaching a table rewrites its columns' entries, which are otherwise written with its type's.
 /// The functions that test rights return NULL for what has just been dropped.
 constexpr auto listings_query = R"(
   SELECT c.oid, i.inhparent, n.oid, n.nspname, c.relname, c.relkind, c.relpersistence = 'p',
          c.relreplident = 'f', c.reltoastrelid <> 0, c.relfilenode,
-         i.xmin = (SELECT xmin FROM pg_type WHERE oid = c.reltype),
+         c.relispartition AND EXISTS (
+           SELECT FROM pg_type t, pg_attribute a WHERE t.oid = c.reltype AND a.attrelid = c.oid
+           AND a.attnum > 0 AND a.xmin = t.xmin AND a.cmin = t.cmin),
          has_schema_privilege(n.oid, 'USAGE') IS NOT FALSE,
          c.relrowsecurity AND row_security_active(c.oid), pg_has_role(c.relowner, 'USAGE')
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -207,6 +210,12 @@ Result<Catalog> Catalog::read(Session& session, const Selection& selection, Call
   std::ranges::sort(catalog.tables, {},
                     [](const TableFacts& it) { return std::pair(it.full_name(), it.oid); });
   return catalog;
+}
+
+bool Catalog::has_match(const config::TablePattern& pattern) const {
+  return std::ranges::any_of(listings, [&](const auto& entry) {
+    return pattern.matches(entry.second.schema, entry.second.name);
+  });
 }
 
 Result<std::map<Oid, Size>> estimate_sizes(Session& session, const Catalog& catalog, Call& call) {

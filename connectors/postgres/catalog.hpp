@@ -41,6 +41,9 @@ struct Listing {
 
   [[nodiscard]] std::string full_name() const { return schema + '.' + name; }
   [[nodiscard]] std::string sql() const;
+  [[nodiscard]] const Names& unique_key() const { return full_identity ? primary_key : identity; }
+  /// For a FROM clause. Rows of the tables that inherit from it are not its own.
+  [[nodiscard]] std::string own_rows_sql() const { return (partitioned() ? "" : "ONLY ") + sql(); }
   [[nodiscard]] bool partitioned() const { return kind == 'p'; }
   bool operator==(const Listing&) const = default;
 };
@@ -58,6 +61,8 @@ struct TableFacts : Listing {
 struct Catalog {
   /// Takes no lock on any table. The session must be in a transaction with one snapshot.
   static Result<Catalog> read(Session& session, const Selection& selection, Call& call);
+
+  [[nodiscard]] bool has_match(const config::TablePattern& pattern) const;
 
   std::map<Oid, Listing> listings;  ///< Of the whole database.
   std::vector<TableFacts> tables;   ///< By name.

@@ -153,8 +153,8 @@ ChangeReader::Outcome ChangeReader::step(const Change& change, std::uint64_t num
         !outcome || *outcome) {
       return outcome;
     }
-    if (change.op == Op::truncate && std::exchange(tracked->record.cursor.repeats, 0) > 0) {
-      roster_.cursor_moved(*tracked);
+    if (change.op == Op::truncate) {
+      roster_.truncated(*tracked);
     }
   }
   position_ = after;
@@ -169,7 +169,7 @@ ChangeReader::Outcome ChangeReader::deliver(const Change& change, std::uint64_t 
     return fail(known.error());
   }
   const Shape& shape = *(*known)->shape;
-  const auto place = places_.find(change.table);
+  const auto place = places_.find(tracked.record.oid);
   if (is_full(batch, turn.want) ||
       (place != places_.end() && batch.tables[place->second] != shape.table)) {
     return Halt::more;
@@ -187,7 +187,7 @@ ChangeReader::Outcome ChangeReader::deliver(const Change& change, std::uint64_t 
     return wanted ? Outcome() : fail(wanted.error());
   }
 
-  const auto [entry, is_new] = places_.try_emplace(change.table, batch.tables.size());
+  const auto [entry, is_new] = places_.try_emplace(tracked.record.oid, batch.tables.size());
   if (is_new) {
     batch.tables.push_back(shape.table);
   }
@@ -228,11 +228,13 @@ Result<const ChangeReader::Known*> ChangeReader::shape_for(const Change& change,
     known.shape = std::move(*shape);
     known.edition = tracked.edition;
   }
+  if (change.op == Op::truncate && change.table != tracked.record.oid) {
+    return fail(beyond_repair(options_, tracked.record,
+                              "had a partition truncated under that partition's own name"));
+  }
   if (!known.shape->identifies && (change.op == Op::update || change.op == Op::remove)) {
-    return fail(lasting_error(
-        fmt::format("the table {} was changed at a time when its replica identity lacked its key",
-                    tracked.record.full_name()),
-        {fmt::format("Run {} to copy it again.", reset_command(options_, tracked.record))}));
+    return fail(beyond_repair(options_, tracked.record,
+                              "was changed at a time when its replica identity lacked its key"));
   }
   return &known;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "connectors/postgres/quoting.hpp"
 #include "connectors/postgres/setup.hpp"
 #include "connectors/postgres/source.hpp"
 #include "connectors/postgres/url.hpp"
@@ -22,7 +23,7 @@ constexpr std::size_t longest_prefix = longest_name - 48;
 struct Connection {
   Server server;
   std::string id_prefix;
-  std::map<std::string, std::string> jobs_by_slot;
+  std::shared_ptr<InUse> in_use = std::make_shared<InUse>();
 
   /// Of the job's own slot and publication.
   [[nodiscard]] std::string usual_name(const std::string& job) const {
@@ -71,7 +72,7 @@ Selection read_selection(const Value& from) {
   return {.tables = table ? read_patterns(table.required(), TablePattern::exact)
                           : read_patterns(from["tables"] ? from["tables"].required() : table,
                                           TablePattern::glob),
-          .exclude = read_patterns(from["exclude"], TablePattern::glob)};
+          .exclude = read_patterns(from["exclude"], TablePattern::filter)};
 }
 
 Names read_names(const Value& list) {
@@ -88,7 +89,7 @@ Names read_names(const Value& list) {
 }
 
 /// What is not set stays as it is in `choice`.
-Choice read_choice(const Value& section, const Value& key, Choice choice) {
+Choice read_choice(const Value& section, const Value& key, bool for_one_table, Choice choice) {
   const Value columns = section["columns"];
   const Value excluded = section["exclude_columns"];
   if (columns && excluded) {
@@ -97,6 +98,7 @@ Choice read_choice(const Value& section, const Value& key, Choice choice) {
   if (columns || excluded) {
     choice.columns = read_names(columns ? columns.required() : columns);
     choice.exclude_columns = read_names(excluded);
+    choice.for_one_table = for_one_table;
   }
   if (key) {
     choice.key = read_names(key.required());
@@ -125,7 +127,12 @@ void read_slot_and_publication(const Value& from, Connection& connection, Option
     slot.refuse("needs `publication` too, since a slot cannot use one that is newer than itself",
                 "add the publication that was read through this slot");
   }
-  const auto [user, is_first] = connection.jobs_by_slot.emplace(options.slot, options.job);
+  // With a digest for the job, since its own slot may have a name of the greatest length.
+  options.copy_slot = connection.usual_name("copy_").substr(0, longest_name - 16) +
+                      sha256(options.slot).substr(0, 16);
+  options.in_use = connection.in_use;
+  connection.in_use->publications.push_back(options.publication);
+  const auto [user, is_first] = connection.in_use->slots.emplace(options.slot, options.job);
   if (!is_first && user->second != options.job) {
     (slot ? slot : from["connection"])
         .refuse(fmt::format("'{}' uses the slot '{}' already", user->second, options.slot),
@@ -141,11 +148,12 @@ Options read_options(const config::JobEntry& entry, Connection& connection) {
       .server = connection.server,
       .job = entry.name,
       .selection = read_selection(from),
-      .choice = read_choice(from, entry.key, {}),
+      .choice = read_choice(from, entry.key, static_cast<bool>(from["table"]), {}),
       .stall_on_schema_change = entry.on_schema_change.keyword({"evolve", "stall"}) == "stall",
       .ignore_truncate = entry.on_truncate.keyword({"apply", "ignore"}) == "ignore"};
   for (const auto& [pattern, settings] : entry.overrides) {
-    options.overrides.emplace_back(pattern, read_choice(settings, settings["key"], options.choice));
+    options.overrides.emplace_back(
+        pattern, read_choice(settings, settings["key"], pattern.names_a_table(), options.choice));
   }
   read_slot_and_publication(from, connection, options);
   return options;
@@ -175,11 +183,13 @@ config::Endpoints connection(const Value& connection) {
   return {.source = [it](const config::JobEntry& entry) { return plan(entry, *it); },
           .connection = {.release_source =
                              [it](const JobContext& job, const Progress& progress, Call& call) {
-                               return release(it->server, it->usual_name(job.name), progress, call);
+                               return release(it->server, *it->in_use, it->usual_name(job.name),
+                                              progress, call);
                              },
                          .leavings =
                              [it](const JobContext& job, Call& call) {
-                               return leavings(it->server, it->usual_name(job.name), call);
+                               return leavings(it->server, *it->in_use, it->usual_name(job.name),
+                                               call);
                              }}};
 }
 

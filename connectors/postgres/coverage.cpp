@@ -27,6 +27,11 @@ Sides by_hash(const Change& change, const Shape& shape, Cursor& cursor) {
   return covered;
 }
 
+bool changes_key(const Change& change, const Shape& shape) {
+  return !change.before.empty() &&
+         sort_key_in(shape, change.before) != sort_key_in(shape, change.after);
+}
+
 }  // namespace
 
 Result<std::optional<Change>> Coverage::cut(Change change, Tracked& tracked, const Shape& shape,
@@ -52,12 +57,16 @@ Result<std::optional<Change>> Coverage::cut(Change change, Tracked& tracked, con
   if (!covered.after) {
     change.op = Op::remove;
     change.after = {};
-  } else if (!covered.before && change.op == Op::update) {
+  } else if (change.op == Op::update && (!covered.before || changes_key(change, shape))) {
     const Result<Tuple> whole = with_unchanged_values(change.after, tracked, shape, call);
     if (!whole) {
       return fail(whole.error());
     }
-    change = {.op = Op::insert, .table = change.table, .lsn = change.lsn, .after = *whole};
+    change.after = *whole;
+    if (!covered.before) {
+      change.op = Op::insert;
+      change.before = {};
+    }
   }
   return change;
 }
@@ -91,6 +100,7 @@ Result<bool> Coverage::covers(const Names& key, const Tracked& tracked, const Sh
 /// So that one question serves for many changes.
 Result<std::vector<Names>> Coverage::keys_ahead(Oid table, const Shape& shape, Call& call) {
   std::vector<Names> keys;
+  const std::size_t last_field = std::ranges::max(shape.fields);
   std::size_t bytes = 0;
   for (std::size_t ahead = 0; ahead < most_messages_ahead && bytes < most_bytes_ahead; ++ahead) {
     const Result<std::string_view> next = stream_.peek(call, ahead);
@@ -104,7 +114,7 @@ Result<std::vector<Names>> Coverage::keys_ahead(Oid table, const Shape& shape, C
     bytes += next->size();
     if (const auto* change = std::get_if<Change>(&*message); change && change->table == table) {
       for (const Tuple tuple : {change->before, change->after}) {
-        if (tuple.size() > shape.fields.back()) {
+        if (tuple.size() > last_field) {
           keys.push_back(sort_key_in(shape, tuple));
         }
       }
@@ -113,8 +123,8 @@ Result<std::vector<Names>> Coverage::keys_ahead(Oid table, const Shape& shape, C
   return keys;
 }
 
-/// The destination has never seen this row, so it needs even the values that the update left out.
-/// If they have changed since, or the row has gone, a later change says so.
+/// The destination may never have seen this row, so it needs even the values that the update left
+/// out. If they have changed since, or the row has gone, a later change says so.
 Result<Tuple> Coverage::with_unchanged_values(Tuple tuple, const Tracked& tracked,
                                               const Shape& shape, Call& call) {
   std::vector<std::size_t> columns;

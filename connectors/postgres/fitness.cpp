@@ -50,6 +50,14 @@ class Examination {
           lasting_error(fmt::format("the role '{}' may not read {}", survey_.user, name_),
                         {fmt::format("Run: GRANT SELECT ON {} TO {};", table_.sql(), role)}));
     }
+    for (const std::string& column : table_.unique_key()) {
+      if (const std::string& schema = table_.find(column)->base.closed_schema; !schema.empty()) {
+        errors.push_back(
+            lasting_error(fmt::format("the role '{}' may not use the type of the column '{}' of {}",
+                                      survey_.user, column, name_),
+                          {fmt::format("Run: GRANT USAGE ON SCHEMA {} TO {};", schema, role)}));
+      }
+    }
     if (table_.row_security) {
       errors.push_back(lasting_error(
           fmt::format("row security on {} hides rows from the role '{}', so a copy would be "
@@ -62,10 +70,9 @@ class Examination {
 
   [[nodiscard]] Errors of_entry() const {
     Errors errors;
-    // Under a glob, the list may be meant for other tables.
-    const bool alone =
-        options_.selection.tables.size() == 1 && options_.selection.tables[0].literal();
-    for (const Names& listed : {choice_.columns, alone ? choice_.exclude_columns : Names()}) {
+
+    for (const Names& listed :
+         {choice_.columns, choice_.for_one_table ? choice_.exclude_columns : Names()}) {
       for (const std::string& column : listed) {
         if (table_.find(column) == nullptr) {
           errors.push_back(no_such_column(column));
@@ -239,12 +246,6 @@ class Examination {
   std::string name_;
 };
 
-bool matches_any(const config::TablePattern& pattern, const Catalog& catalog) {
-  return std::ranges::any_of(catalog.listings, [&](const auto& entry) {
-    return pattern.matches(entry.second.schema, entry.second.name);
-  });
-}
-
 }  // namespace
 
 Names key_of(const TableFacts& table, const Choice& choice) {
@@ -291,7 +292,7 @@ Errors missing_tables(const Survey& survey, const Options& options) {
   Errors errors;
   for (const config::TablePattern& pattern : options.selection.tables) {
     if (!pattern.literal() || survey.find(pattern.text()) != nullptr ||
-        matches_any(pattern, survey.catalog)) {
+        survey.catalog.has_match(pattern)) {
       continue;
     }
     Names names;
@@ -306,38 +307,6 @@ Errors missing_tables(const Survey& survey, const Options& options) {
                                : "Create it, or correct its name in the configuration."}));
   }
   return errors;
-}
-
-std::vector<std::string> omissions(const Survey& survey, const Options& options) {
-  std::vector<std::string> lines;
-  for (const config::TablePattern& pattern : options.selection.tables) {
-    if (!pattern.literal() && !matches_any(pattern, survey.catalog)) {
-      lines.push_back(fmt::format("no table matches {} yet", pattern.text()));
-    }
-  }
-  for (const auto& [oid, it] : survey.catalog.listings) {
-    if (!it.logged && options.selection.takes(it.schema, it.name) &&
-        survey.find(it.full_name()) == nullptr) {
-      lines.push_back(fmt::format("{} is left out, since it is unlogged", it.full_name()));
-    }
-  }
-  for (const TableFacts& table : survey.catalog.tables) {
-    const Choice& choice = options.choice_for(table.schema, table.name);
-    for (const Attribute& attribute : table.attributes) {
-      if (!survey.streams(attribute) && choice.takes(attribute.declaration.name)) {
-        lines.push_back(fmt::format(
-            "the column '{}' of {} is left out, since it is generated and not in the log",
-            attribute.declaration.name, table.full_name()));
-      }
-    }
-  }
-  for (const std::string& column : options.choice.exclude_columns) {
-    if (std::ranges::none_of(survey.catalog.tables,
-                             [&](const TableFacts& table) { return table.find(column); })) {
-      lines.push_back(fmt::format("no table has the column '{}' of `exclude_columns`", column));
-    }
-  }
-  return lines;
 }
 
 }  // namespace sinkd::postgres

@@ -22,7 +22,4 @@ Errors entry_problems(const TableFacts& table, const Survey& survey, const Optio
 /// An error for each table that is named in the configuration and does not exist.
 Errors missing_tables(const Survey& survey, const Options& options);
 
-/// What is selected, or seems to be, and is not delivered.
-std::vector<std::string> omissions(const Survey& survey, const Options& options);
-
 }  // namespace sinkd::postgres

@@ -135,9 +135,11 @@ Result<> Gaps::in_missing_table(const TableRecord& record, const Survey& survey)
   if (const auto moved = survey.catalog.listings.find(record.oid);
       moved != survey.catalog.listings.end()) {
     const std::string name = moved->second.full_name();
-    return fail(name == record.full_name()
-                    ? of_table(record, "is now unlogged, or a partition of another table")
-                    : of_table(record, "was renamed to " + name, "Rename it back."));
+    if (name != record.full_name()) {
+      return fail(of_table(record, "was renamed to " + name, "Rename it back."));
+    }
+    return survey.has_become_partition(record.oid) ? Result<>()
+                                                   : fail(of_table(record, "is now unlogged"));
   }
   if (options_.selection.names(record.schema, record.name)) {
     return fail(of_table(record, "was dropped", "Remove it from the configuration."));
@@ -166,6 +168,11 @@ Error unclaimed_slot(const Options& options, const SlotState& slot) {
        fmt::format("Otherwise run `sinkd reset {} --yes`, which replaces the slot and copies the "
                    "tables again.",
                    options.job)});
+}
+
+Error beyond_repair(const Options& options, const TableRecord& record, std::string_view what) {
+  return lasting_error(fmt::format("the table {} {}", record.full_name(), what),
+                       {fmt::format("Run {} to copy it again.", reset_command(options, record))});
 }
 
 std::string reset_command(const Options& options, const TableRecord& record) {

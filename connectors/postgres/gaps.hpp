@@ -38,6 +38,9 @@ std::string note_restoration(const Bookmark& bookmark, const ServerState& server
 /// The job has no progress, and yet its slot exists.
 Error unclaimed_slot(const Options& options, const SlotState& slot);
 
+/// The log has a change of the table that cannot be delivered right.
+Error beyond_repair(const Options& options, const TableRecord& record, std::string_view what);
+
 /// Like `sinkd reset shop --table public.orders --yes`, in backticks.
 std::string reset_command(const Options& options, const TableRecord& record);
 

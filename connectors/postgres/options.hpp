@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -33,9 +34,11 @@ struct Selection {
     return std::ranges::any_of(
         tables, [&](const auto& it) { return it.literal() && it.matches(schema, name); });
   }
+  [[nodiscard]] bool excludes(std::string_view schema, std::string_view name) const {
+    return std::ranges::any_of(exclude, [&](const auto& it) { return it.matches(schema, name); });
+  }
   [[nodiscard]] bool takes(std::string_view schema, std::string_view name) const {
-    return matches(schema, name) &&
-           std::ranges::none_of(exclude, [&](const auto& it) { return it.matches(schema, name); });
+    return matches(schema, name) && !excludes(schema, name);
   }
 };
 
@@ -43,11 +46,18 @@ struct Selection {
 struct Choice {
   Names columns;  ///< Empty for all.
   Names exclude_columns;
-  Names key;  ///< Empty for the table's own.
+  bool for_one_table = false;  ///< So a name that the table lacks is a mistake.
+  Names key;                   ///< Empty for the table's own.
 
   [[nodiscard]] bool takes(std::string_view column) const {
     return (columns.empty() || among(columns, column)) && !among(exclude_columns, column);
   }
+};
+
+/// What all the configured jobs of one connection use.
+struct InUse {
+  std::map<std::string, std::string> slots;  ///< Each with its job.
+  Names publications;
 };
 
 struct Options {
@@ -55,6 +65,8 @@ struct Options {
   std::string job;
   std::string slot;
   std::string publication;
+  std::string copy_slot;
+  std::shared_ptr<const InUse> in_use;
   bool own_slot = true;  ///< Else it is someone else's, and never made, altered or dropped.
   bool own_publication = true;
   Selection selection;

@@ -37,11 +37,6 @@ std::string key_values(const Shape& shape, const Names& key) {
   });
 }
 
-/// Rows of the tables that inherit from it are not its own.
-std::string source_of(const Listing& table) {
-  return (table.partitioned() ? "" : "ONLY ") + table.sql();
-}
-
 std::string hash_expression(const Shape& shape) {
   return fmt::format("sha256(textsend(array_to_string(ARRAY[{}], ',')))",
                      listed(shape.table->columns, [](const Column& column) {
@@ -77,7 +72,7 @@ std::string copy_statement(const Listing& table, const Shape& shape, const Curso
         resumes ? fmt::format("({}) > ({})", order, key_values(shape, cursor.last)) : condition;
   }
   return fmt::format("COPY (SELECT {} FROM {} WHERE {} ORDER BY {}) TO STDOUT", columns,
-                     source_of(table), condition, order);
+                     table.own_rows_sql(), condition, order);
 }
 
 std::string coverage_query(const Shape& shape, const Cursor& cursor,
@@ -98,7 +93,7 @@ std::string lookup_query(const Listing& table, const Shape& shape, const Names& 
                          const std::vector<std::size_t>& columns) {
   return fmt::format("SELECT {} FROM {} WHERE ({}) = ({})",
                      listed(columns, std::bind_front(column_name, std::cref(shape))),
-                     source_of(table), key_columns(shape), key_values(shape, key));
+                     table.own_rows_sql(), key_columns(shape), key_values(shape, key));
 }
 
 Names sort_key_in(const Shape& shape, Tuple tuple) {

@@ -1,20 +1,27 @@
 #include "connectors/postgres/prerequisites.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <ranges>
 
 #include "connectors/postgres/fitness.hpp"
 #include "connectors/postgres/quoting.hpp"
 #include "connectors/postgres/server_state.hpp"
 #include "connectors/postgres/shape.hpp"
 #include "connectors/postgres/slot.hpp"
+#include "connectors/postgres/surprises.hpp"
 
 namespace sinkd::postgres {
 namespace {
 
 constexpr auto settings_query = R"(
+  WITH others AS (SELECT FROM pg_replication_slots WHERE slot_name NOT IN ({0}) AND NOT temporary),
+       ours AS (SELECT coalesce(active_pid, 0) pid FROM pg_replication_slots WHERE slot_name IN ({0}))
   SELECT pg_is_in_recovery(), current_setting('wal_level'),
-         current_setting('max_replication_slots'), (SELECT count(*) FROM pg_replication_slots),
-         current_setting('max_wal_senders'), (SELECT count(*) FROM pg_stat_replication),
+         current_setting('max_replication_slots'), (SELECT count(*) FROM others),
+         current_setting('max_wal_senders'),
+         (SELECT count(*) FROM pg_stat_replication
+          WHERE state IS DISTINCT FROM 'startup' AND pid NOT IN (SELECT pid FROM ours)),
          (SELECT rolsuper OR rolreplication FROM pg_roles WHERE rolname = session_user),
          has_database_privilege(current_database(), 'CREATE'),
          (SELECT setting FROM pg_settings WHERE name = 'output_plugin_libraries'),
@@ -25,7 +32,7 @@ constexpr auto settings_query = R"(
 struct Settings {
   struct Room {
     int limit = 0;
-    int used = 0;
+    int used = 0;  ///< By others than the connection's jobs.
   };
 
   bool standby = false;
@@ -40,8 +47,11 @@ struct Settings {
   std::string encoding;
 };
 
-Result<Settings> read_settings(Session& session, Call& call) {
-  Result<Answer> row = session.ask_one("read the server's settings", settings_query, call);
+Result<Settings> read_settings(const InUse& in_use, Session& session, Call& call) {
+  Names slots;
+  std::ranges::transform(std::views::keys(in_use.slots), std::back_inserter(slots), literal);
+  Result<Answer> row = session.ask_one("read the server's settings",
+                                       fmt::format(settings_query, fmt::join(slots, ",")), call);
   if (!row) {
     return fail(row.error());
   }
@@ -62,26 +72,29 @@ std::vector<std::string> set_and_restart(std::string_view setting, const std::st
           "Then restart the server."};
 }
 
-/// `held` is how many of them the job has already. A copy briefly needs a second.
-void require_room(Errors& problems, std::string_view setting, Settings::Room room, int held) {
-  const int needed = room.used - held + 2;
-  if (needed > room.limit) {
-    problems.push_back(
-        lasting_error(fmt::format("{} is {}, of which others use {}, and the sink needs 2", setting,
-                                  room.limit, room.used - held),
-                      set_and_restart(setting, std::to_string(std::max(needed, 10)))));
+Errors shortages(const Settings& settings, int jobs) {
+  Errors errors;
+  for (const auto& [setting, room] : {std::pair("max_replication_slots", settings.slots),
+                                      std::pair("max_wal_senders", settings.senders)}) {
+    if (const int needed = room.used + jobs + 1; needed > room.limit) {
+      errors.push_back(
+          lasting_error(fmt::format("{} is {}, of which others use {}, and sinkd needs {}: one for "
+                                    "each sink, and one for copying",
+                                    setting, room.limit, room.used, jobs + 1),
+                        set_and_restart(setting, std::to_string(std::max(needed, 10)))));
+    }
   }
+  return errors;
 }
 
-Errors server_problems(const Settings& settings, const SlotState& slot) {
+Errors server_problems(const Settings& settings) {
   Errors problems;
   if (settings.wal_level != "logical") {
     problems.push_back(
         lasting_error(fmt::format("wal_level is {}, and must be logical", settings.wal_level),
                       set_and_restart("wal_level", "logical")));
   }
-  require_room(problems, "max_replication_slots", settings.slots, slot.exists ? 1 : 0);
-  require_room(problems, "max_wal_senders", settings.senders, slot.user_pid != 0 ? 1 : 0);
+
   if (settings.plugins && !settings.plugins->contains("pgoutput")) {
     problems.push_back(lasting_error(
         "output_plugin_libraries does not allow pgoutput",
@@ -179,7 +192,7 @@ Finding partitions_warning(const TableFacts& table) {
 }  // namespace
 
 Result<Prerequisites> Prerequisites::inspect(const Options& options, Session& session, Call& call) {
-  const Result<Settings> settings = read_settings(session, call);
+  const Result<Settings> settings = read_settings(*options.in_use, session, call);
   if (settings && settings->standby) {
     return fail(not_a_primary());
   }
@@ -190,8 +203,17 @@ Result<Prerequisites> Prerequisites::inspect(const Options& options, Session& se
     return fail(survey.error());
   }
 
-  Prerequisites found{.problems = server_problems(*settings, *slot),
+  Prerequisites found{.problems = server_problems(*settings),
                       .warnings = server_warnings(*settings, survey->version)};
+  for (const Error& shortage :
+       shortages(*settings, static_cast<int>(options.in_use->slots.size()))) {
+    // A job that has its slot lacks only what another copy would need.
+    if (slot->exists) {
+      found.warnings.push_back(warning(shortage.cause, shortage.hints));
+    } else {
+      found.problems.push_back(shortage);
+    }
+  }
   if (settings->senders.used < settings->senders.limit) {
     append(found.problems, replication_problems(options, *settings, survey->user, call));
   }
@@ -212,8 +234,8 @@ Result<Prerequisites> Prerequisites::inspect(const Options& options, Session& se
           Shape::of(relation_of(table, *survey), tracked, {}, options, survey->database).table);
     }
   }
-  for (const std::string& omission : omissions(*survey, options)) {
-    found.warnings.push_back(warning(omission));
+  for (const std::string& surprise : surprises(*survey, options)) {
+    found.warnings.push_back(warning(surprise));
   }
   return found;
 }

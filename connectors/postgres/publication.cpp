@@ -12,7 +12,7 @@ constexpr auto doing = "read the publication";
 /// Through JSON, since only newer servers have some of the columns. The view
 /// `pg_publication_tables` would wait for locks on the tables.
 constexpr auto publication_query = R"(
-  SELECT oid, pg_has_role(pubowner, 'USAGE'), puballtables,
+  SELECT oid, xmin, pg_has_role(pubowner, 'USAGE'), puballtables,
          pubinsert AND pubupdate AND pubdelete AND pubtruncate, pubviaroot,
          to_jsonb(p) ->> 'pubgencols' = 's'
   FROM pg_publication p WHERE pubname = {})";
@@ -47,6 +47,7 @@ Result<std::optional<Publication>> Publication::read(Session& session, const std
   Answer& found = rows->front();
   Publication publication{.name = name,
                           .oid = found.oid(),
+                          .version = found.text(),
                           .owned = found.flag(),
                           .all_tables = found.flag(),
                           .all_operations = found.flag(),

@@ -27,6 +27,7 @@ struct Publication {
 
   std::string name;
   Oid oid = 0;
+  std::string version;  ///< Changes with its settings, but not with its tables.
   bool owned = false;
   bool all_tables = false;
   bool all_operations = false;

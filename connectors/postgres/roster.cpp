@@ -3,40 +3,11 @@
 #include <fmt/format.h>
 
 #include "connectors/postgres/fitness.hpp"
+#include "connectors/postgres/partitions.hpp"
+#include "connectors/postgres/surprises.hpp"
 
 namespace sinkd::postgres {
 namespace {
-
-std::map<Oid, Oid> files_of(const std::vector<Listing>& leaves) {
-  std::map<Oid, Oid> files;
-  for (const Listing& leaf : leaves) {
-    files[leaf.oid] = leaf.file;
-  }
-  return files;
-}
-
-/// The log says nothing of what is done to a partition as a whole. If every file has changed, it
-/// was done to the table.
-std::string silent_change(const std::map<Oid, Oid>& before, const std::vector<Listing>& leaves) {
-  std::size_t kept = 0;
-  Names rewritten;
-  for (const Listing& leaf : leaves) {
-    const auto known = before.find(leaf.oid);
-    if (known == before.end() && !leaf.born_a_partition) {
-      return fmt::format("the partition {} was attached", leaf.full_name());
-    }
-    kept += known != before.end() ? 1 : 0;
-    if (known != before.end() && known->second != leaf.file) {
-      rewritten.push_back(leaf.full_name());
-    }
-  }
-  if (kept < before.size()) {
-    return "a partition was detached or dropped";
-  }
-  return rewritten.empty() || rewritten.size() == kept
-             ? ""
-             : fmt::format("the partition {} was truncated or rewritten", rewritten.front());
-}
 
 /// Like `added note, dropped total`; empty if none that is taken differs.
 std::string difference(const std::vector<Declaration>& before,
@@ -60,11 +31,19 @@ std::string difference(const std::vector<Declaration>& before,
 }  // namespace
 
 Roster::Roster(const Options& options, Session& control, Log log, const Bookmark& bookmark)
-    : options_(options), control_(control), log_(std::move(log)), bookmark_(bookmark) {
+    : options_(options),
+      control_(control),
+      log_(std::move(log)),
+      bookmark_(bookmark),
+      resets_(bookmark.table_resets) {
   for (const auto& [name, record] : bookmark.tables) {
-    tables_.emplace(name, Tracked{.record = record});
+    // One that has not begun is taken on afresh, as it is now.
+    if (record.has_begun()) {
+      tables_.emplace(name, Tracked{.record = record});
+    } else {
+      record.erase(delta_);
+    }
   }
-  bookmark.forget_table_resets(delta_);
 }
 
 Result<> Roster::update(const Gaps& gaps, Call& call) {
@@ -84,16 +63,21 @@ Result<> Roster::update(const Gaps& gaps, Call& call) {
   if (!fine) {
     return fine;
   }
+  forget_idle_resets();
   by_oid_.clear();
+  by_leaf_.clear();
   uncopied_ = 0;
   for (auto& [name, tracked] : tables_) {
     refresh(tracked);
     uncopied_ += tracked.needs_copy() ? 1 : 0;
     if (tracked.record.membership != TableRecord::left) {
       by_oid_[tracked.record.oid] = &tracked;
+      for (const auto& [leaf, file] : tracked.record.leaves) {
+        by_leaf_[leaf] = &tracked;
+      }
     }
   }
-  omissions_ = omissions(survey_, options_);
+  surprises_ = surprises(survey_, options_);
   return std::exchange(first_update_, false) || !copied() ? estimate(call) : fine;
 }
 
@@ -140,15 +124,16 @@ Result<bool> Roster::publish_newcomers(Call& call) {
 
 Result<> Roster::enrol(const TableFacts& table, Call& call) {
   const std::string name = table.full_name();
-  // What a user or `snapshot: false` has asked for holds only for the tables that exist then.
-  const auto reset = bookmark_.table_resets.find(table_prefix(name));
-  const bool was_reset = first_update_ && reset != bookmark_.table_resets.end();
-  const bool skips_copy = (was_reset ? reset->second : bookmark_.begun) == Start::present;
+  const auto reset = resets_.extract(table_prefix(name));
+  const bool was_reset = !reset.empty();
+  const bool skips_copy = (was_reset ? reset.mapped() : bookmark_.begun) == Start::present;
+  Bookmark::forget_table_reset(table_prefix(name), delta_);
   TableRecord record{
       .oid = table.oid,
       .schema = table.schema,
       .name = table.name,
       .membership = survey_.publication->membership(table),
+      .publication_version = survey_.publication->version,
       .key = key_of(table, options_.choice_for(table.schema, table.name)),
       .columns = relation_of(table, survey_).columns,
       .leaves = files_of(table.leaves),
@@ -160,7 +145,7 @@ Result<> Roster::enrol(const TableFacts& table, Call& call) {
     }
     record.since = *head;
   }
-  if (bookmark_.position) {
+  if (bookmark_.position && !bookmark_.tables.contains(name)) {
     log_(LogLevel::info, fmt::format("taking on the table {}", name));
   }
   record.write(delta_);
@@ -168,25 +153,40 @@ Result<> Roster::enrol(const TableFacts& table, Call& call) {
   return {};
 }
 
-void Roster::refresh(Tracked& tracked) {
-  TableRecord& record = tracked.record;
-  const TableFacts* const table = survey_.find(record.full_name());
-  if (!options_.selection.takes(record.schema, record.name) &&
-      std::exchange(record.membership, TableRecord::left) != TableRecord::left) {
-    record.write(delta_);
-  }
-  if (table == nullptr ? !tracked.facts : tracked.facts == *table) {
-    return;
-  }
-  tracked.facts = table == nullptr ? std::nullopt : std::optional(*table);
-  ++tracked.edition;
-  if (table != nullptr && files_of(table->leaves) != record.leaves) {
-    const std::string change = silent_change(record.leaves, table->leaves);
-    if (!change.empty() && record.cursor.stage != Cursor::Stage::waiting) {
-      record.doubt = change;
+/// A table that is made later under that name is a new one, and is copied.
+void Roster::forget_idle_resets() {
+  std::erase_if(resets_, [this](const auto& reset) {
+    const bool idle = std::ranges::none_of(survey_.catalog.listings, [&](const auto& entry) {
+      return table_prefix(entry.second.full_name()) == reset.first;
+    });
+    if (idle) {
+      Bookmark::forget_table_reset(reset.first, delta_);
     }
-    record.leaves = files_of(table->leaves);
-    record.write(delta_);
+    return idle;
+  });
+}
+
+void Roster::refresh(Tracked& tracked) {
+  TableRecord record = tracked.record;
+  const TableFacts* const table = survey_.find(record.full_name());
+  if (table == nullptr ? tracked.facts.has_value() : tracked.facts != *table) {
+    tracked.facts = table == nullptr ? std::nullopt : std::optional(*table);
+    ++tracked.edition;
+  }
+  if (!options_.selection.takes(record.schema, record.name) ||
+      survey_.has_become_partition(record.oid)) {
+    record.membership = TableRecord::left;
+  }
+  if (table != nullptr) {
+    note_leaves(record, table->leaves);
+  }
+  const std::string& version = survey_.publication->version;
+  if (std::exchange(record.publication_version, version) != version && record.has_begun()) {
+    record.doubt = "the publication was altered, and may have left out changes for a time";
+  }
+  if (record != tracked.record) {
+    tracked.record = std::move(record);
+    tracked.record.write(delta_);
   }
 }
 
@@ -238,16 +238,13 @@ Result<Shape> Roster::adopt(Tracked& tracked, const Relation& relation, Call& ca
   }
   Shape shape = Shape::of(relation, tracked, *types, options_, survey_.database);
   const TableRecord& record = tracked.record;
-  const auto refusal = [&](std::string_view what) {
-    return fail(
-        lasting_error(fmt::format("the table {} {}", record.full_name(), what),
-                      {fmt::format("Run {} to copy it again.", reset_command(options_, record))}));
-  };
   if (shape.table->key.size() != record.key.size()) {
-    return refusal("was changed at a time when it lacked a column of its key");
+    return fail(beyond_repair(options_, record,
+                              "was changed at a time when it lacked a column of its key"));
   }
   if (record.cursor.stage == Cursor::Stage::partial && shape.order != record.cursor.order) {
-    return refusal("is partly copied, and the columns that order its rows have changed");
+    return fail(beyond_repair(
+        options_, record, "is partly copied, and the columns that order its rows have changed"));
   }
   if (const Result<> accepted = accept_columns(tracked, relation); !accepted) {
     return fail(accepted.error());
@@ -263,7 +260,7 @@ Result<> Roster::accept_columns(Tracked& tracked, const Relation& relation) {
   }
   const std::string changes =
       difference(record.columns, relation.columns, options_.choice_for(record.schema, record.name));
-  if (!changes.empty() && record.cursor.stage != Cursor::Stage::waiting) {
+  if (!changes.empty() && record.has_begun()) {
     const std::string news =
         fmt::format("the columns of {} have changed: {}", record.full_name(), changes);
     const std::string command = reset_command(options_, record);
@@ -295,8 +292,12 @@ Tables Roster::settled_tables() {
 }
 
 Tracked* Roster::find(Oid table) const {
-  const auto found = by_oid_.find(table);
-  return found == by_oid_.end() ? nullptr : found->second;
+  for (const auto* index : {&by_oid_, &by_leaf_}) {
+    if (const auto found = index->find(table); found != index->end()) {
+      return found->second;
+    }
+  }
+  return nullptr;
 }
 
 std::vector<Tracked*> Roster::to_copy() {
@@ -323,6 +324,12 @@ void Roster::cursor_moved(Tracked& tracked) {
   }
 }
 
+void Roster::truncated(Tracked& tracked) {
+  tracked.record.cursor.repeats = 0;
+  note_truncate(tracked.record);
+  tracked.record.write(delta_);
+}
+
 Delta Roster::take_delta() {
   for (const Tracked* tracked : std::exchange(moved_, {})) {
     tracked->record.write_cursor(delta_);
@@ -331,7 +338,7 @@ Delta Roster::take_delta() {
 }
 
 void Roster::describe(Health& health) const {
-  health.warnings = omissions_;
+  health.warnings = surprises_;
   for (const auto& [name, tracked] : tables_) {
     const TableRecord& record = tracked.record;
     if (record.membership == TableRecord::left) {
@@ -344,7 +351,7 @@ void Roster::describe(Health& health) const {
                       reset_command(options_, record)));
     } else if (!record.doubt.empty()) {
       health.warnings.push_back(
-          fmt::format("in {}, {}, for which the server sends no changes; {} copies it again", name,
+          fmt::format("{} may differ from what was delivered, since {}; {} copies it again", name,
                       record.doubt, reset_command(options_, record)));
     }
     if (!copied()) {

@@ -24,12 +24,14 @@ class Roster {
   /// The tables as they are now, but for those whose earlier shape may still be in the log.
   Tables settled_tables();
 
+  /// Also by a leaf, under whose name changes come from before the publication was set not to.
   [[nodiscard]] Tracked* find(Oid table) const;
   /// In the order of copying: one that is partly copied comes first.
   [[nodiscard]] std::vector<Tracked*> to_copy();
   [[nodiscard]] bool copied() const { return uncopied_ == 0; }
   [[nodiscard]] bool any_row_copied() const;
   void cursor_moved(Tracked& tracked);
+  void truncated(Tracked& tracked);
 
   /// The changes to the records since the last call.
   Delta take_delta();
@@ -43,6 +45,7 @@ class Roster {
   /// Whether it has published any.
   Result<bool> publish_newcomers(Call& call);
   Result<> enrol(const TableFacts& table, Call& call);
+  void forget_idle_resets();
   void refresh(Tracked& tracked);
   Result<> estimate(Call& call);
   Result<> accept_columns(Tracked& tracked, const Relation& relation);
@@ -54,10 +57,12 @@ class Roster {
   Survey survey_;
   std::map<std::string, Tracked> tables_;
   std::unordered_map<Oid, Tracked*> by_oid_;
+  std::unordered_map<Oid, Tracked*> by_leaf_;
   std::size_t uncopied_ = 0;
+  std::map<std::string, Start, std::less<>> resets_;  ///< Each waits for its table to be taken on.
   bool first_update_ = true;
   Errors obstacles_;
-  std::vector<std::string> omissions_;
+  std::vector<std::string> surprises_;
   Delta delta_;
   std::set<const Tracked*> moved_;
 };

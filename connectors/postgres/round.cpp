@@ -32,11 +32,10 @@ constexpr auto layout_query = R"(
 
 }  // namespace
 
-Result<Round> Round::begin(const Options& options, Session& control, Call& call) {
-  // The job's own slot may have a name of the greatest length already.
-  const std::string name = "sinkd_copy_" + sha256(options.slot).substr(0, 16);
-  Result<SlotMaker> maker =
-      SlotMaker::start(options.server, control, name, SlotMaker::Purpose::snapshot, call);
+Result<Round> Round::begin(const Options& options, Session& control, SlotPatience& patience,
+                           Call& call) {
+  Result<SlotMaker> maker = SlotMaker::start(options.server, control, options.copy_slot,
+                                             SlotMaker::Purpose::snapshot, patience, call);
   if (!maker) {
     return fail(maker.error());
   }
@@ -101,11 +100,10 @@ Result<bool> Round::hold(const Listing& table, Session& control, Call& call) {
   const std::string doing = "lock " + table.full_name();
   const std::string layout = fmt::format(layout_query, table.oid);
   // Unlike LOCK, a query needs no right to the columns that are left out.
-  Result<Answer> then =
-      view_->ask_one(doing,
-                     fmt::format("ROLLBACK TO bare; SELECT FROM {}{} LIMIT 0; {}",
-                                 table.partitioned() ? "" : "ONLY ", table.sql(), layout),
-                     call);
+  Result<Answer> then = view_->ask_one(
+      doing,
+      fmt::format("ROLLBACK TO bare; SELECT FROM {} LIMIT 0; {}", table.own_rows_sql(), layout),
+      call);
   if (!then && (view_->sqlstate() == lock_not_available || view_->sqlstate() == undefined_table)) {
     return false;
   }

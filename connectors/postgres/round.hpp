@@ -8,7 +8,8 @@ namespace sinkd::postgres {
 /// A view of the database that shows exactly the transactions before one place in the log.
 class Round {
  public:
-  static Result<Round> begin(const Options& options, Session& control, Call& call);
+  static Result<Round> begin(const Options& options, Session& control, SlotPatience& patience,
+                             Call& call);
 
   /// Does not wait. True once the view can be read.
   Result<bool> prepare(Session& control, Call& call);

@@ -287,7 +287,7 @@ Error Session::lost() const {
 }
 
 Error Session::refused(const pg_result* result) {
-  const auto field = [result](int code) {
+  const auto field = [result](char code) {
     const char* const text = PQresultErrorField(result, code);
     return text == nullptr ? std::string() : one_line(text);
   };
@@ -297,7 +297,7 @@ Error Session::refused(const pg_result* result) {
   }
   Error error = passing_error(fmt::format("cannot {}: {} (SQLSTATE {})", doing_,
                                           field(PG_DIAG_MESSAGE_PRIMARY), sqlstate_));
-  for (const int code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
+  for (const char code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
     if (std::string text = field(code); !text.empty()) {
       error.hints.push_back(std::move(text));
     }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "connectors/postgres/copy_text.hpp"
 #include "connectors/postgres/fitness.hpp"
 #include "connectors/postgres/quoting.hpp"
@@ -22,10 +24,23 @@ std::vector<std::size_t> places_of(const Names& names, const Table& table) {
   return places;
 }
 
+/// A partition may have its columns in another order than its table.
+std::vector<std::size_t> fields_in_order(const Relation& relation, const Tracked& tracked) {
+  std::vector<std::size_t> fields(relation.columns.size());
+  std::iota(fields.begin(), fields.end(), 0);
+  if (tracked.facts && relation.table != tracked.facts->oid) {
+    std::ranges::sort(fields, {}, [&](std::size_t field) {
+      const Attribute* const attribute = tracked.facts->find(relation.columns[field].name);
+      return std::pair(attribute == nullptr ? -1 : attribute - tracked.facts->attributes.data(),
+                       field);
+    });
+  }
+  return fields;
+}
+
 std::vector<Shape::KeyPart> sort_key_of(const TableFacts& facts, const Table& table) {
   std::vector<Shape::KeyPart> key;
-  for (const std::size_t column :
-       places_of(facts.full_identity ? facts.primary_key : facts.identity, table)) {
+  for (const std::size_t column : places_of(facts.unique_key(), table)) {
     const Attribute& attribute = *facts.find(table.columns[column].name);
     key.push_back({.column = column, .type = attribute.base, .collation = attribute.collation});
   }
@@ -69,7 +84,7 @@ Shape Shape::of(const Relation& relation, const Tracked& tracked, const Types& t
       .schema = record.schema, .name = record.name, .system = "postgres", .database = database};
   Shape shape;
   bool omits_values = false;
-  for (std::size_t field = 0; field < relation.columns.size(); ++field) {
+  for (const std::size_t field : fields_in_order(relation, tracked)) {
     const Declaration& declaration = relation.columns[field];
     if (!choice.takes(declaration.name)) {
       continue;

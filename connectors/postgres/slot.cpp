@@ -65,7 +65,7 @@ Error slot_in_use(const std::string& name, int pid) {
        "connection whose client has vanished ends after `wal_sender_timeout`."});
 }
 
-Result<> drop_slot(Session& session, const std::string& name, Call& call) {
+Result<> drop_slot(Session& session, const std::string& name, Call& call, Reach reach) {
   const std::string doing = fmt::format("drop the slot '{}'", name);
   const Instant deadline = Clock::now() + std::min(slot_release_time, call.remaining() / 2);
   while (true) {
@@ -73,7 +73,7 @@ Result<> drop_slot(Session& session, const std::string& name, Call& call) {
     if (!slot || !slot->exists) {
       return slot ? Result<>() : fail(slot.error());
     }
-    if (!slot->in_this_database) {
+    if (!slot->in_this_database && reach == Reach::this_database) {
       return fail(lasting_error(fmt::format("the slot '{}' belongs to another database", name),
                                 {"Give the sink another name, or the connection an `id_prefix`."}));
     }
@@ -101,7 +101,7 @@ Result<Lsn> note_head(Session& session, Call& call) {
 }
 
 Result<SlotMaker> SlotMaker::start(const Server& server, Session& control, const std::string& name,
-                                   Purpose purpose, Call& call) {
+                                   Purpose purpose, SlotPatience& patience, Call& call) {
   if (const Result<> dropped = drop_slot(control, name, call); !dropped) {
     return fail(dropped.error());
   }
@@ -119,7 +119,7 @@ Result<SlotMaker> SlotMaker::start(const Server& server, Session& control, const
   if (!sent) {
     return fail(sent.error());
   }
-  return SlotMaker(std::move(*session));
+  return SlotMaker(std::move(*session), patience);
 }
 
 Result<std::optional<SlotMaker::Made>> SlotMaker::poll(Session& control, Call& call) {
@@ -131,6 +131,7 @@ Result<std::optional<SlotMaker::Made>> SlotMaker::poll(Session& control, Call& c
   if (!rows) {
     return fail(rows.error());
   }
+  *patience_ = {};
   Answer& row = rows->at(0);
   row.text();
   return Made{.start = row.lsn(), .snapshot = row.text()};
@@ -157,6 +158,16 @@ Result<> SlotMaker::look_for_blockers(Session& control, Call& call) {
                                       "waiting for the transaction of the server's process "
                                       "{} to end",
                                       *blocker);
+    if (const Duration limit = call.patience() * patience_->factor;
+        looked_at_ - began_at_ > limit) {
+      patience_->factor *= 2;
+      return fail(passing_error(
+          fmt::format("a new slot has been {} for {}", activity_, duration_text(limit)),
+          {"A slot, and so a snapshot, needs every transaction that is writing to end. "
+           "`pg_stat_activity` and `pg_prepared_xacts` show them.",
+           "The next attempt waits twice as long. If such transactions are usual, raise "
+           "`stall_after`."}));
+    }
   } else if (looked_at_ - explained_at_ > call.patience()) {
     return fail(too_slow(
         fmt::format("the server has not made a slot within {}", duration_text(call.patience()))));

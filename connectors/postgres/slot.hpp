@@ -32,11 +32,21 @@ Error slot_in_use(const std::string& name, int pid);
 /// How long a server may take to notice that a client of ours has gone.
 constexpr Duration slot_release_time = std::chrono::seconds(3);
 
+enum class Reach : std::uint8_t { this_database, any_database };
+
 /// Succeeds if there is no such slot. Fails if someone is reading it.
-Result<> drop_slot(Session& session, const std::string& name, Call& call);
+Result<> drop_slot(Session& session, const std::string& name, Call& call,
+                   Reach reach = Reach::this_database);
 
 /// A position after every commit so far, which the stream is sure to pass soon.
 Result<Lsn> note_head(Session& session, Call& call);
+
+/// How long the making of a slot may wait for others before that is an error. It outlives attempts
+/// and doubles with each such error, so that a server with long transactions gets its slot in the
+/// end.
+struct SlotPatience {
+  int factor = 1;  ///< Of `stall_after`.
+};
 
 /// Makes a slot, which takes until every transaction that is writing has ended.
 class SlotMaker {
@@ -52,7 +62,7 @@ class SlotMaker {
 
   /// Replaces any slot of that name.
   static Result<SlotMaker> start(const Server& server, Session& control, const std::string& name,
-                                 Purpose purpose, Call& call);
+                                 Purpose purpose, SlotPatience& patience, Call& call);
 
   /// Does not wait.
   Result<std::optional<Made>> poll(Session& control, Call& call);
@@ -64,13 +74,16 @@ class SlotMaker {
   [[nodiscard]] const std::string& activity() const { return activity_; }
 
  private:
-  explicit SlotMaker(Session session) : session_(std::move(session)) {}
+  SlotMaker(Session session, SlotPatience& patience)
+      : session_(std::move(session)), patience_(&patience) {}
   Result<> look_for_blockers(Session& control, Call& call);
 
   Session session_;
+  SlotPatience* patience_;
   Lsn horizon_ = 0;
   std::string activity_;
-  Instant looked_at_ = std::chrono::steady_clock::now();
+  Instant began_at_ = std::chrono::steady_clock::now();
+  Instant looked_at_ = began_at_;
   Instant explained_at_ = looked_at_;
 };
 

@@ -18,7 +18,7 @@ Duration length_of_round(Clock::duration preparation) {
 
 Result<bool> Snapshot::prepare(Call& call) {
   if (!round_) {
-    Result<Round> round = Round::begin(options_, control_, call);
+    Result<Round> round = Round::begin(options_, control_, patience_, call);
     if (!round) {
       return fail(round.error());
     }
@@ -26,8 +26,29 @@ Result<bool> Snapshot::prepare(Call& call) {
     const std::vector<Tracked*> tables = roster_.to_copy();
     tables_.assign(tables.begin(), tables.end());
     began_at_ = Clock::now();
+    if (const Result<> ordered = end_with_rows(call); !ordered) {
+      return fail(ordered.error());
+    }
   }
   return round_->prepare(control_, call);
+}
+
+/// The last row of the last table is marked as the snapshot's end, so that table had better have
+/// one.
+Result<> Snapshot::end_with_rows(Call& call) {
+  for (std::size_t moved = 1; moved < tables_.size(); ++moved) {
+    const Listing& last = *tables_.back()->facts;
+    const Result<Answers> rows =
+        control_.ask("look into " + last.full_name(),
+                     fmt::format("SELECT FROM {} LIMIT 1", last.own_rows_sql()), call);
+    if (!rows || !rows->empty()) {
+      // What the server refuses is for the copy to report.
+      return rows || !control_.sqlstate().empty() ? Result<>() : fail(rows.error());
+    }
+    std::ranges::rotate(tables_, tables_.end() - 1);
+    call.moved("looking into the tables");
+  }
+  return {};
 }
 
 void Snapshot::caught_up(Position position) {

@@ -12,8 +12,8 @@ namespace sinkd::postgres {
 /// cursor, as of the stream's position; and a crash merely ends a round.
 class Snapshot {
  public:
-  Snapshot(const Options& options, Session& control, Roster& roster)
-      : options_(options), control_(control), roster_(roster) {}
+  Snapshot(const Options& options, Session& control, Roster& roster, SlotPatience& patience)
+      : options_(options), control_(control), roster_(roster), patience_(patience) {}
 
   /// Begins or advances a round, without waiting. True once its view can be read.
   Result<bool> prepare(Call& call);
@@ -30,12 +30,14 @@ class Snapshot {
   [[nodiscard]] std::string activity() const;
 
  private:
+  Result<> end_with_rows(Call& call);
   Result<> start_next_table(Call& call);
   [[nodiscard]] bool round_is_over() const;
 
   const Options& options_;
   Session& control_;
   Roster& roster_;
+  SlotPatience& patience_;
   std::optional<Round> round_;
   std::deque<Tracked*> tables_;  ///< Those that were published before the round began.
   std::optional<TableCopy> copy_;

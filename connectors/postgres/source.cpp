@@ -47,7 +47,9 @@ class PostgresSource final : public Source {
     return whole ? Findings() : findings_of({whole.error()});
   }
 
-  [[nodiscard]] Delta mark(const Reset& reset) const override { return Bookmark::mark(reset); }
+  [[nodiscard]] Delta mark(const Reset& reset, const Progress& former) const override {
+    return Bookmark::mark(reset, former);
+  }
 
   Result<Opened> open(const Progress& progress, Start start, Call& call) override {
     close();
@@ -59,8 +61,10 @@ class PostgresSource final : public Source {
     if (bookmark->position) {
       return resume(std::move(*bookmark), std::move(*control), call);
     }
-    return to_commit_first(bookmark->begun ? establish(options_, *bookmark, log_, *control, call)
-                                           : announce(options_, *bookmark, start, *control, call));
+    if (bookmark->begun) {
+      return to_commit_first(establish(options_, *bookmark, log_, slot_patience_, *control, call));
+    }
+    return announce(options_, *bookmark, start, *control, call);
   }
 
   Result<> read(Batch& batch, const Want& want, Call& call) override {
@@ -107,8 +111,8 @@ class PostgresSource final : public Source {
       return fail(same.error());
     }
     bookmark.server = server->identity;
-    auto capture =
-        std::make_unique<Capture>(options_, std::move(control), log_, std::move(bookmark));
+    auto capture = std::make_unique<Capture>(options_, std::move(control), log_,
+                                             std::move(bookmark), slot_patience_);
     Result<Opened> opened = capture->open(call);
     if (opened) {
       capture_ = std::move(capture);
@@ -140,7 +144,7 @@ class PostgresSource final : public Source {
     whole = whole && slot->user_pid == 0 ? gaps.in_slot(*slot) : whole;
     whole = whole ? gaps.in_publication(bookmark, *survey) : whole;
     for (const auto& [name, record] : bookmark.tables) {
-      whole = whole ? gaps.in_table(record, *survey) : whole;
+      whole = whole && record.has_begun() ? gaps.in_table(record, *survey) : whole;
     }
     return whole;
   }
@@ -159,6 +163,7 @@ class PostgresSource final : public Source {
 
   Options options_;
   Log log_;
+  SlotPatience slot_patience_;
   std::unique_ptr<Capture> capture_;
   Health health_;
   Instant look_due_ = Clock::now() + std::chrono::seconds(1);

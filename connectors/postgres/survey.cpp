@@ -32,6 +32,12 @@ const TableFacts* Survey::find(std::string_view name) const {
   return found == catalog.tables.end() || found->full_name() != name ? nullptr : &*found;
 }
 
+bool Survey::has_become_partition(Oid table) const {
+  const auto listing = catalog.listings.find(table);
+  return listing != catalog.listings.end() && listing->second.parent != 0 &&
+         find(listing->second.full_name()) == nullptr;
+}
+
 bool Survey::streams(const Attribute& attribute) const {
   const bool stored_too = publication ? publication->generated_columns : version >= 18'0000;
   return attribute.generated == 0 || (attribute.generated == 's' && stored_too);

@@ -10,6 +10,8 @@ struct Survey {
 
   /// A selected table, by its full name.
   [[nodiscard]] const TableFacts* find(std::string_view name) const;
+  /// For a table that a glob no longer selects: its rows now count as its parent's.
+  [[nodiscard]] bool has_become_partition(Oid table) const;
   /// Whether the log has the column. A copy reads just those that it has.
   [[nodiscard]] bool streams(const Attribute& attribute) const;
 

@@ -14,6 +14,7 @@ constexpr auto types_query = R"(
          CASE WHEN t.typoutput = 'array_out'::regproc AND t.typdelim = ',' THEN t.typelem END,
          format_type(t.oid, -1),
          CASE WHEN t.typtype = 'b' THEN nullif(t.typnamespace::regnamespace::text, 'pg_catalog') END,
+         CASE WHEN NOT has_schema_privilege(t.typnamespace, 'USAGE') THEN t.typnamespace::regnamespace END,
          e.enumlabel
   FROM pg_type t LEFT JOIN pg_enum e ON e.enumtypid = t.oid
   WHERE t.oid = ANY (ARRAY(SELECT oid FROM wanted)) ORDER BY t.oid, e.enumsortorder)";
@@ -84,12 +85,13 @@ Result<Types> Types::load(Session& session, const std::set<Oid>& oids, Call& cal
   Types types;
   for (Answer& row : *rows) {
     const Oid oid = row.oid();
-    const Entry entry{.name = row.text(),
-                      .kind = row.letter(),
-                      .underlying = row.oid(),
-                      .modifier = row.number(),
-                      .element = row.oid(),
-                      .base = {.sql = row.text(), .extension_schema = row.text()}};
+    const Entry entry{
+        .name = row.text(),
+        .kind = row.letter(),
+        .underlying = row.oid(),
+        .modifier = row.number(),
+        .element = row.oid(),
+        .base = {.sql = row.text(), .extension_schema = row.text(), .closed_schema = row.text()}};
     Entry& known = types.entries_.emplace(oid, entry).first->second;
     if (std::optional<std::string> label = row.nullable_text()) {
       known.labels.push_back(std::move(*label));

@@ -21,6 +21,8 @@ class Types {
     std::string sql;               ///< With no length, so that a cast to it cuts nothing off.
     std::string extension_schema;  ///< Where its operators are, unless they are built in.
 
+    std::string closed_schema;  ///< Its schema, if the role may not name what is in it.
+
     bool operator==(const Base&) const = default;
   };
   [[nodiscard]] Base base(Oid type) const;

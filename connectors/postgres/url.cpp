@@ -25,6 +25,10 @@ bool has_stray_at_sign(std::string_view url) {
 
 Server parse_url(const config::Value& url) {
   const std::string text = url.text();
+  if (url && text.empty()) {
+    url.refuse("is empty", usual_form);
+    return {};
+  }
   if (has_stray_at_sign(text)) {
     url.refuse("the user, the password or the database has an '@' or a '/' in it",
                "write those as %40 and %2F, or put the password in `password`");

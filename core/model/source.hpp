@@ -88,7 +88,9 @@ class Source {
   virtual Findings check_progress(const Progress& /*progress*/, Call& /*call*/) { return {}; }
 
   /// What to put in place of the entries that a reset has removed, for the `open` that follows.
-  [[nodiscard]] virtual Delta mark(const Reset& /*reset*/) const { return {}; }
+  [[nodiscard]] virtual Delta mark(const Reset& /*reset*/, const Progress& /*former*/) const {
+    return {};
+  }
 
   /// Resumes from the committed sum of its own deltas, which overrules all that it remembers: it
   /// may be ahead of the last acknowledgement, another daemon's work, or empty after a reset.

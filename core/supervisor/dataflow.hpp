@@ -35,6 +35,10 @@ class DataflowObserver {
  public:
   virtual ~DataflowObserver() = default;
 
+  /// The progress names this daemon, though the source may not be open yet.
+  virtual void claimed(const Ledger& ledger) = 0;
+  /// The reset makes no sense, so the attempt goes on without it.
+  virtual void reset_refused(Error error) = 0;
   /// The reset is committed.
   virtual void was_reset(const Ledger& ledger) = 0;
   /// The progress is this daemon's, and the source is open there.

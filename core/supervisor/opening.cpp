@@ -86,10 +86,11 @@ void Opening::open_destination() {
       "opening the destination", [](Destination& it, Call& call) { return it.open(call); },
       [this](Progress progress) {
         flow_.ledger = Ledger(std::move(progress));
-        if (const Result<> admitted = terms_.reset ? forget(*terms_.reset) : admit(); !admitted) {
+        const bool starts_over = terms_.reset && terms_.reset->table.empty();
+        if (const Result<> admitted = starts_over ? Result<>() : admit(); !admitted) {
           flow_.fail(admitted.error());
         } else if (terms_.reset) {
-          mark_reset();
+          reset();
         } else {
           open_source();
         }
@@ -105,22 +106,26 @@ Result<> Opening::admit() {
   return admitted ? flow_.ledger.verify_seal(flow_.plan) : admitted;
 }
 
-Result<> Opening::forget(const Reset& reset) {
-  if (reset.table.empty()) {
+void Opening::reset() {
+  Progress former = flow_.ledger.source();
+  if (terms_.reset->table.empty()) {
     flow_.ledger.start_over(terms_.witnessed);
-    return {};
+  } else if (const Result<> known = flow_.ledger.forget_table(flow_.plan, terms_.reset->table);
+             !known) {
+    terms_.reset.reset();
+    flow_.observer.reset_refused(known.error());
+    open_source();
+    return;
   }
-  const Result<> admitted = admit();
-  return admitted ? flow_.ledger.forget_table(flow_.plan, reset.table) : admitted;
+  mark_reset(std::move(former));
 }
 
 /// A mark is committed at once, so that it holds even if another table keeps the source shut.
-void Opening::mark_reset() {
+void Opening::mark_reset(Progress former) {
   flow_.source.call(
       "resetting the source",
-      [reset = *terms_.reset](Source& it, Call& /*call*/) -> Result<Delta> {
-        return it.mark(reset);
-      },
+      [reset = *terms_.reset, former = std::move(former)](
+          Source& it, Call& /*call*/) -> Result<Delta> { return it.mark(reset, former); },
       [this](const Delta& mark) {
         flow_.ledger.record(mark, Ledger::source_prefix);
         if (mark.empty()) {
@@ -156,6 +161,7 @@ void Opening::commit_claim(Task then) {
       },
       [this, then = std::move(then)]() mutable {
         flow_.hindsight.tenure.taken();
+        flow_.observer.claimed(flow_.ledger);
         if (std::exchange(terms_.reset, std::nullopt)) {
           flow_.observer.was_reset(flow_.ledger);
         }

@@ -26,8 +26,8 @@ class Opening {
   void yield(Tenure::Verdict verdict);
   void open_destination();
   Result<> admit();
-  Result<> forget(const Reset& reset);
-  void mark_reset();
+  void reset();
+  void mark_reset(Progress former);
   void open_source();
   void commit_claim(Task then);
   void acknowledge();

@@ -171,10 +171,17 @@ void Sink::finish_reset(Result<> outcome) {
   }
 }
 
+void Sink::claimed(const Ledger& ledger) {
+  around_.membership.witness(record().progress_key, ledger.generation());
+}
+
+void Sink::reset_refused(Error error) {
+  finish_reset(fail(around_.scrubbed(std::move(error))));
+}
+
 void Sink::was_reset(const Ledger& ledger) {
   const Reset& what = resetting_->what;
   resetting_->committed = true;
-  around_.membership.witness(record().progress_key, ledger.generation());
   report_.hydrated(ledger.hydrated());
   job_->hindsight.blocker.reset();
   dispatch(event::WasReset{
@@ -184,7 +191,6 @@ void Sink::was_reset(const Ledger& ledger) {
 }
 
 void Sink::opened(const Ledger& ledger) {
-  around_.membership.witness(record().progress_key, ledger.generation());
   report_.hydrated(ledger.hydrated());
   finish_reset({});
   if (record().state.placed()) {

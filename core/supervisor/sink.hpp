@@ -55,6 +55,8 @@ class Sink final : private DataflowObserver {
   void proceed();
   void finish_reset(Result<> outcome);
 
+  void claimed(const Ledger& ledger) override;
+  void reset_refused(Error error) override;
   void was_reset(const Ledger& ledger) override;
   void opened(const Ledger& ledger) override;
   void flowing() override;

@@ -65,7 +65,7 @@ Result<> require_unused(const Ledger& ledger, const Host& host, const std::strin
 
 /// The progress goes last, since it says what the source holds.
 Result<> run_releases(const ConnectionPlan& source, const ConnectionPlan& destination,
-                      const Host& host, const JobContext& context) {
+                      const Host& host, const JobContext& context, bool has_committed) {
   Call call(release_patience);
   Result<Progress> progress = destination.peek(context, call);
   if (!progress) {
@@ -73,7 +73,8 @@ Result<> run_releases(const ConnectionPlan& source, const ConnectionPlan& destin
   }
   const Ledger ledger(std::move(*progress));
   Result<> fine = require_unused(ledger, host, context.name);
-  if (fine && source.release_source) {
+  // A sink that never committed has made nothing, and whatever has its name is another's.
+  if (fine && source.release_source && (has_committed || ledger.generation() > 0)) {
     call = Call(release_patience);
     fine = source.release_source(context, ledger.source(), call);
   }
@@ -233,7 +234,8 @@ void Administration::remove_leavings(const std::string& name, bool dry_run,
   around_.loop.offload(
       *lane_,
       std::bind_front(run_releases, connections[dropped->source_connection],
-                      connections[dropped->destination_connection], around_.host, context),
+                      connections[dropped->destination_connection], around_.host, context,
+                      around_.membership.intent().witnessed(context.progress_key) > 0),
       [this, context, reply](const Result<>& released) {
         if (!released) {
           reply(failure(Code::connector_failed, around_.scrubbed(released.error())));

@@ -18,9 +18,8 @@ std::string advice(const SinkRecord& sink, std::string_view cost) {
 }  // namespace
 
 std::optional<std::string> presumed_leavings(const SinkRecord& sink, const Intent& intent) {
-  const auto witness = intent.witnesses.find(sink.progress_key);
-  const bool released = witness != intent.witnesses.end() && witness->second == 0;
-  if (sink.state.status != Status::dropped || sink.source_connection.empty() || released) {
+  if (sink.state.status != Status::dropped || sink.source_connection.empty() ||
+      intent.witnessed(sink.progress_key) == 0) {
     return std::nullopt;
   }
   return advice(sink, fmt::format("a replication slot may still hold WAL for it on the "

@@ -4,8 +4,8 @@
 
 namespace sinkd {
 
-/// What is said of a dropped sink whose source cannot be asked. Nothing if it has been released,
-/// or its source keeps nothing for it.
+/// What is said of a dropped sink whose source cannot be asked. Nothing if it never committed, has
+/// been released, or its source keeps nothing for it.
 std::optional<std::string> presumed_leavings(const SinkRecord& sink, const Intent& intent);
 
 /// Asks the sources of dropped sinks what those still cost them, such as the log that a

@@ -20,6 +20,11 @@ TEST(TablePattern, AStarStaysWithinItsPartAndAQuestionMarkIsOneCharacter) {
   EXPECT_FALSE(TablePattern::glob("caf??").matches("public", "café"));
 }
 
+TEST(TablePattern, AFilterWithNoSchemaHoldsInAll) {
+  EXPECT_TRUE(TablePattern::filter("*secret*").matches("billing", "secret_keys"));
+  EXPECT_FALSE(TablePattern::filter("public.*secret*").matches("billing", "secret_keys"));
+}
+
 TEST(TablePattern, AQuotedPartIsTakenAsItStands) {
   const auto pattern = TablePattern::glob(R"("v1.2"."a""*")");
   EXPECT_TRUE(pattern.literal());

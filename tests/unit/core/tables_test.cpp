@@ -41,7 +41,7 @@ TEST_F(SinkOfTables, ResettingOneTableForgetsItAloneAndNeedsItsName) {
   };
 
   EXPECT_THAT(reset("linse").error().cause, HasSubstr("no progress for a table 'linse'"));
-  loop.advance(2s);
+  EXPECT_THAT(history(), testing::Not(testing::Contains("stalled")));
   EXPECT_EQ(systems.topics_made, 1);
 
   EXPECT_TRUE(reset("lines"));

@@ -37,7 +37,7 @@ TEST(Bookmark, FormatVersion1Opens) {
 
 TEST(Bookmark, IsWrittenAsItWasRead) {
   const Bookmark bookmark = Bookmark::parse(fixture()).value();
-  Delta delta = Bookmark::mark({.start = Start::present, .table = "public.a/b"});
+  Delta delta = Bookmark::mark({.start = Start::present, .table = "public.a/b"}, fixture());
   bookmark.write(delta);
   for (const auto& [name, record] : bookmark.tables) {
     record.write(delta);
@@ -58,6 +58,20 @@ TEST(Bookmark, ACursorAtAnEmptyKeyKeepsIt) {
   apply_delta(progress, delta);
 
   EXPECT_EQ(Bookmark::parse(progress).value().tables.at("s.t"), record);
+}
+
+TEST(Bookmark, WhatTheJobHadMadeIsRememberedThroughResets) {
+  Progress progress = fixture();
+  for (int reset = 0; reset < 2; ++reset) {
+    const Delta mark = Bookmark::mark({}, progress);
+    progress.clear();
+    apply_delta(progress, mark);
+  }
+
+  const Bookmark bookmark = Bookmark::parse(progress).value();
+  EXPECT_EQ(bookmark.former.slot, "sinkd_shop");
+  EXPECT_EQ(bookmark.former.server.database, 16384U);
+  EXPECT_FALSE(bookmark.position);
 }
 
 TEST(Bookmark, ANewerFormatIsRefused) {
