@@ -101,7 +101,9 @@ Result<> Capture::note_probe(std::uint64_t probe, Call& call) {
   }
   head_ = *head;
   probe_ = probe;
-  return survey(call);
+  Result<> surveyed = survey(call);
+  awaited_ = roster_.to_copy();
+  return surveyed;
 }
 
 /// The stream says nothing of new, dropped or unpublished tables.
@@ -163,10 +165,13 @@ Result<> Capture::connect_stream(Call& call) {
 
 bool Capture::conclude(Batch& batch, Halt halt) {
   const bool unobstructed = roster_.obstacles().empty();
-  const bool caught_up = has_passed(head_);
+  while (!awaited_.empty() && !awaited_.back()->needs_copy()) {
+    awaited_.pop_back();
+  }
+  const bool caught_up = awaited_.empty() && position_.lsn >= head_;
   batch.delta = roster_.take_delta();
-  batch.drained = halt == Halt::quiet && caught_up && !in_transaction();
-  batch.hydrated = roster_.copied() && unobstructed;
+  batch.drained = halt == Halt::quiet && caught_up && roster_.copied() && !in_transaction();
+  batch.hydrated = awaited_.empty() && unobstructed;
   batch.reached = caught_up ? probe_ : 0;
   if (const Result<> clear = first_of(roster_.obstacles()); !clear) {
     batch.obstacle = clear.error();
@@ -182,10 +187,6 @@ bool Capture::conclude(Batch& batch, Halt halt) {
     told_at_ = Clock::now();
   }
   return news || !batch.delta.empty();
-}
-
-bool Capture::has_passed(Lsn head) const {
-  return roster_.copied() && position_.lsn >= head;
 }
 
 Result<> Capture::acknowledge(const Delta& delta, Call& call) {

@@ -26,7 +26,7 @@ class Capture {
   Result<> connect_stream(Call& call);
   /// Adds the progress and the signals. False if there is nothing to tell.
   bool conclude(Batch& batch, Halt halt);
-  [[nodiscard]] bool has_passed(Lsn head) const;
+
   [[nodiscard]] bool in_transaction() const { return changes_ && changes_->in_transaction(); }
   Result<> report();
 
@@ -40,7 +40,8 @@ class Capture {
   Position position_;  ///< As far as has been read.
   Position told_;      ///< As far as has been put in a batch.
   Lsn durable_;
-  Lsn head_ = 0;  ///< The end of the log at the last probe, or at first.
+  Lsn head_ = 0;                   ///< The end of the log at the last probe, or at first.
+  std::vector<Tracked*> awaited_;  ///< The tables that existed then, and are not yet copied.
   std::uint64_t probe_ = 0;
   std::optional<std::uint64_t> answered_probe_;
   bool told_hydrated_ = false;

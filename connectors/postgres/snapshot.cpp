@@ -82,7 +82,10 @@ Result<> Snapshot::start_next_table(Call& call) {
   tables_.pop_front();
   const Result<bool> held = tracked.facts ? round_->hold(*tracked.facts, control_, call) : false;
   if (!held || !*held) {
-    end_round();
+    // It is left to the next round.
+    if (tables_.empty()) {
+      end_round();
+    }
     return held ? Result<>() : fail(held.error());
   }
   Result<Shape> shape = roster_.adopt(tracked, relation_of(*tracked.facts, roster_.survey()), call);

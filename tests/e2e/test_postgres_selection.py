@@ -1,5 +1,7 @@
 """Which tables and columns are captured, under which key, and through whose slot."""
 
+import itertools
+
 import pytest
 
 from harness import assert_same_rows, eventually, hints, operations
@@ -252,3 +254,17 @@ def test_someone_elses_slot_is_read_from_its_position_and_never_dropped(
     daemon.run("reload")
     daemon.run("release", table_sink.name, "--yes")
     assert (list(database.slots()), database.publications()) == ([slot], ["theirs"])
+
+
+def test_catching_up_does_not_wait_for_tables_made_later(daemon, database, table_sink, orders):
+    numbers = itertools.count()
+
+    def make_one_and_drop_one(connection):
+        number = next(numbers)
+        connection.execute(f"CREATE TABLE t{number + 3} (id int PRIMARY KEY)")
+        connection.execute(f"DROP TABLE IF EXISTS t{number}")
+
+    table_sink.start(daemon, source={"tables": "*"})
+    with database.writing(make_one_and_drop_one, every=0.02):
+        database.execute("INSERT INTO orders VALUES (4)")
+        assert operations(table_sink.assert_mirrors(daemon)) == "rrrc"
