@@ -1,34 +1,13 @@
 #include "connectors/postgres/roster.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "connectors/postgres/fitness.hpp"
 #include "connectors/postgres/partitions.hpp"
+#include "connectors/postgres/schema_change.hpp"
 #include "connectors/postgres/surprises.hpp"
 
 namespace sinkd::postgres {
-namespace {
-
-/// Like `added note, dropped total`; empty if none that is taken differs.
-std::string difference(const std::vector<Declaration>& before,
-                       const std::vector<Declaration>& after, const Choice& choice) {
-  Names changes;
-  for (const Declaration& column : after) {
-    const auto old = std::ranges::find(before, column.name, &Declaration::name);
-    if (choice.takes(column.name) && (old == before.end() || *old != column)) {
-      changes.push_back((old == before.end() ? "added " : "changed the type of ") + column.name);
-    }
-  }
-  for (const Declaration& column : before) {
-    if (choice.takes(column.name) &&
-        std::ranges::find(after, column.name, &Declaration::name) == after.end()) {
-      changes.push_back("dropped " + column.name);
-    }
-  }
-  return fmt::to_string(fmt::join(changes, ", "));
-}
-
-}  // namespace
 
 Roster::Roster(const Options& options, Session& control, Log log, const Bookmark& bookmark)
     : options_(options),
@@ -237,46 +216,15 @@ Result<Shape> Roster::adopt(Tracked& tracked, const Relation& relation, Call& ca
     return fail(types.error());
   }
   Shape shape = Shape::of(relation, tracked, *types, options_, survey_.database);
-  const TableRecord& record = tracked.record;
-  if (shape.table->key.size() != record.key.size()) {
-    return fail(beyond_repair(options_, record,
-                              "was changed at a time when it lacked a column of its key"));
+  TableRecord& record = tracked.record;
+  if (const Result<> allowed = allow_shape(shape, relation, record, options_, log_); !allowed) {
+    return fail(allowed.error());
   }
-  if (record.cursor.stage == Cursor::Stage::partial && shape.order != record.cursor.order) {
-    return fail(beyond_repair(
-        options_, record, "is partly copied, and the columns that order its rows have changed"));
-  }
-  if (const Result<> accepted = accept_columns(tracked, relation); !accepted) {
-    return fail(accepted.error());
+  if (std::exchange(record.columns, relation.columns) != relation.columns) {
+    record.write(delta_);
   }
   tracked.table = shape.table;
   return shape;
-}
-
-Result<> Roster::accept_columns(Tracked& tracked, const Relation& relation) {
-  TableRecord& record = tracked.record;
-  if (record.columns == relation.columns) {
-    return {};
-  }
-  const std::string changes =
-      difference(record.columns, relation.columns, options_.choice_for(record.schema, record.name));
-  if (!changes.empty() && record.has_begun()) {
-    const std::string news =
-        fmt::format("the columns of {} have changed: {}", record.full_name(), changes);
-    const std::string command = reset_command(options_, record);
-    if (options_.stall_on_schema_change) {
-      return fail(lasting_error(
-          news, {"To go on with the new columns, set `on_schema_change: evolve` and reload.",
-                 fmt::format("To copy the table again with them, run {}.", command)}));
-    }
-    log_(LogLevel::warning,
-         fmt::format("{}. Rows that were delivered are not sent again, even if a default or a "
-                     "conversion has altered them; {} does that",
-                     news, command));
-  }
-  record.columns = relation.columns;
-  record.write(delta_);
-  return {};
 }
 
 Tables Roster::settled_tables() {

@@ -48,7 +48,6 @@ class Roster {
   void forget_idle_resets();
   void refresh(Tracked& tracked);
   Result<> estimate(Call& call);
-  Result<> accept_columns(Tracked& tracked, const Relation& relation);
 
   const Options& options_;
   Session& control_;

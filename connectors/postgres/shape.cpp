@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
-
 #include "connectors/postgres/copy_text.hpp"
 #include "connectors/postgres/fitness.hpp"
 #include "connectors/postgres/quoting.hpp"
@@ -26,8 +24,10 @@ std::vector<std::size_t> places_of(const Names& names, const Table& table) {
 
 /// A partition may have its columns in another order than its table.
 std::vector<std::size_t> fields_in_order(const Relation& relation, const Tracked& tracked) {
-  std::vector<std::size_t> fields(relation.columns.size());
-  std::iota(fields.begin(), fields.end(), 0);
+  std::vector<std::size_t> fields;
+  while (fields.size() < relation.columns.size()) {
+    fields.push_back(fields.size());
+  }
   if (tracked.facts && relation.table != tracked.facts->oid) {
     std::ranges::sort(fields, {}, [&](std::size_t field) {
       const Attribute* const attribute = tracked.facts->find(relation.columns[field].name);
