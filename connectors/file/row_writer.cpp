@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "core/model/placeholders.hpp"
+
 namespace sinkd::file {
 namespace {
 
@@ -32,18 +34,7 @@ std::string timestamp_now() {
 }
 
 std::string expanded(std::string_view value, std::string_view host, std::string_view path) {
-  std::string text;
-  while (!value.empty()) {
-    const std::string_view word = value.substr(0, std::string_view("{host}").size());
-    const bool expands = word == "{host}" || word == "{path}";
-    if (expands) {
-      text += word == "{host}" ? host : path;
-    } else {
-      text += value.front();
-    }
-    value.remove_prefix(expands ? word.size() : 1);
-  }
-  return text;
+  return expand(value, {{"{host}", host}, {"{path}", path}});
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "connectors/formats/unicode.hpp"
 #include "connectors/kafka/errors.hpp"
+#include "core/model/placeholders.hpp"
 #include "core/model/text.hpp"
 
 namespace sinkd::kafka {
@@ -37,18 +38,7 @@ bool is_kafkas_own(std::string_view topic) {
 
 std::string expand_topic(std::string_view pattern, std::string_view schema,
                          std::string_view table) {
-  std::string name;
-  while (!pattern.empty()) {
-    const std::string_view word = pattern.substr(0, pattern.find('}') + 1);
-    const bool expands = word == "{schema}" || word == "{table}";
-    if (expands) {
-      name += word == "{schema}" ? schema : table;
-    } else {
-      name += pattern.front();
-    }
-    pattern.remove_prefix(expands ? word.size() : 1);
-  }
-  return name;
+  return expand(pattern, {{"{schema}", schema}, {"{table}", table}});
 }
 
 Result<std::string> TopicNames::of(const Table& table) {

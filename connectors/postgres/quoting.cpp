@@ -28,6 +28,10 @@ std::string literal(std::string_view text) {
   return (text.contains('\\') ? "E" : "") + enclosed(text, '\'', "'\\");
 }
 
+std::string replication_literal(std::string_view text) {
+  return enclosed(text, '\'', "'");
+}
+
 std::string shell_word(std::string_view text) {
   const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '_'; };
   if (std::ranges::all_of(text, plain)) {

@@ -11,6 +11,9 @@ std::string identifier(std::string_view name);
 /// A value for SQL, spelt exactly as the server's `quote_literal` does.
 std::string literal(std::string_view text);
 
+/// A value for a replication command, which knows no escape strings.
+std::string replication_literal(std::string_view text);
+
 /// One word for a shell, in a command that a hint suggests.
 std::string shell_word(std::string_view text);
 

@@ -55,14 +55,10 @@ Result<> WalStream::take_slot(const Options& options, Lsn from, Session& control
       !set) {
     return set;
   }
-  // A replication command knows no escape strings, so quotes are only doubled.
-  std::string publication;
-  for (const char letter : identifier(options.publication)) {
-    publication.append(letter == '\'' ? 2 : 1, letter);
-  }
-  const std::string command = fmt::format(
-      "START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', publication_names '{}')",
-      identifier(options.slot), lsn_text(from), publication);
+  const std::string command =
+      fmt::format("START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', publication_names {})",
+                  identifier(options.slot), lsn_text(from),
+                  replication_literal(identifier(options.publication)));
   const Instant deadline = Clock::now() + std::min(slot_release_time, call.remaining() / 2);
   while (true) {
     Result<> started = session_.run(doing, command, call);

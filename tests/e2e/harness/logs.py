@@ -3,30 +3,21 @@
 import subprocess
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+
+from harness.background import in_background
 
 _WRITES_A_SECOND = 50
 
 
-@contextmanager
-def _repeating(work: Callable[[], object], interval: float) -> Iterator[None]:
-    """Does `work` in the background until the block ends, and then raises what it raised."""
-    ended = threading.Event()
-
-    def repeat() -> None:
+def _repeating(work: Callable[[], object], interval: float) -> AbstractContextManager[None]:
+    def repeat(ended: threading.Event) -> None:
         while not ended.wait(interval):
             work()
 
-    with ThreadPoolExecutor(max_workers=1) as background:
-        outcome = background.submit(repeat)
-        try:
-            yield
-        finally:
-            ended.set()
-        outcome.result()
+    return in_background(repeat)
 
 
 def _logrotate(path: Path, directives: Sequence[str]) -> None:

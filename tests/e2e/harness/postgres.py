@@ -1,14 +1,14 @@
 """An outside client of one database: the application, and its administrator."""
 
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import psycopg
 from psycopg.rows import dict_row
 
+from harness.background import in_background
 from harness.checks import eventually
 from harness.daemon import Row
 from harness.sink import unique_name
@@ -88,12 +88,12 @@ class Database:
         query = "SELECT tablename FROM pg_publication_tables WHERE pubname = %s ORDER BY 1"
         return self.column(query, publication)
 
-    @contextmanager
-    def writing(self, step: Callable[[Connection], object], *, every: float) -> Iterator[None]:
+    def writing(
+        self, step: Callable[[Connection], object], *, every: float
+    ) -> AbstractContextManager[None]:
         """Repeats `step` in the background, as an application that rides out a server's crash."""
-        done = threading.Event()
 
-        def write() -> None:
+        def write(done: threading.Event) -> None:
             while not done.wait(every):
                 try:
                     with self.connect() as connection:
@@ -103,13 +103,7 @@ class Database:
                     if not _is_lost_connection(error):
                         raise
 
-        with ThreadPoolExecutor(max_workers=1) as pool:
-            writer = pool.submit(write)
-            try:
-                yield
-            finally:
-                done.set()
-            writer.result()
+        return in_background(write)
 
     def drop(self) -> None:
         """Its slots go with it."""
