@@ -40,9 +40,9 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
-# Makes the library sinkd_NAME from the current folder's sources.
+# Makes the library sinkd_NAME from the sources in and below the current folder.
 function(sinkd_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(sinkd_${name} STATIC ${sources})
   target_include_directories(sinkd_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(sinkd_${name} PUBLIC ${ARGN})

@@ -34,7 +34,7 @@ struct Configuration {
   Duration keep_history = std::chrono::days(90);
   std::map<std::string, int> replicas;  ///< By cluster; `default` is always there.
   ConnectionPlans connections;
-  std::vector<JobPlan> sinks;
+  std::vector<JobPlan> jobs;
   std::vector<std::string> secrets;  ///< Texts that no message may show.
   /// What `Variables::optional` did without, and so left unchecked. In the form of `Mistakes`.
   std::vector<std::string> unchecked;

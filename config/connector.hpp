@@ -21,10 +21,13 @@ struct Override {
 /// `connection` among them.
 struct JobEntry {
   std::string name;
+  Mode mode = Mode::cdc;
+  bool is_stream = false;
   Value from;
   Value into;
   Value format;
   Value envelope;
+  Value csv;
   // Only for a source that has tables.
   Value debezium;
   Value key;

@@ -168,6 +168,7 @@ SourcePlan plan(const config::JobEntry& entry, Connection& connection) {
   return {.system = "postgres",
           .fixed = std::move(fixed),
           .has_tables = true,
+          .has_changes = true,
           .takes_over = !options.own_slot,
           .default_start = options.own_slot ? Start::beginning : Start::present,
           .default_commit_interval = Duration(100),

@@ -12,6 +12,7 @@ void Batch::clear() {
   reached = 0;
   drained = false;
   hydrated = false;
+  provisional = false;
   obstacle.reset();
 }
 

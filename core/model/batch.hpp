@@ -86,12 +86,16 @@ struct Batch {
 
   /// Where the source resumes once these rows and all before them are committed.
   Delta delta;
-  /// The latest Want::probe whose head lies at or before the end of this batch.
+  /// The latest Want::probe whose head lies at or before the end of this batch. The first batch to
+  /// tell of a probe ends between two of the source's transactions, so a cutover can stop there.
   std::uint64_t reached = 0;
   /// The source had nothing more to give just now.
   bool drained = false;
-  /// All that existed when the job began lies in this batch or before it.
+  /// All that existed when the job began lies in this batch or before it. A load ends here.
   bool hydrated = false;
+  /// The source cannot resume from here, so these rows are committed only together with a later
+  /// batch that is not provisional.
+  bool provisional = false;
   /// Part of the source cannot be read, such as one file of many. Set on every batch while it
   /// lasts: the job delivers the rest, then stalls with this error.
   std::optional<Error> obstacle;

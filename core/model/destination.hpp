@@ -24,11 +24,18 @@ struct Written {
   std::vector<Refusal> refusals;  ///< In order. These were left out, and the other rows staged.
 };
 
+/// How far a job has come. Each stage includes the one before.
+enum class Stage : std::uint8_t {
+  copied,    ///< The rows that existed are in: time for indexes. Changes may follow.
+  finished,  ///< A load or a cutover ends: time for foreign keys and counters.
+};
+
 /// One attempt at writing. It is made, called and destroyed on one thread, where it may block.
 /// It never backs off or sets a status. Any error means "outcome unknown": it is destroyed, and the
 /// next one's `open` tells what was committed. The destructor is prompt, and never commits.
 ///
-/// `defined` is the committed sum of the deltas that `define` returned; empty after a reset.
+/// `defined` is the committed sum of the deltas that `define` and `complete` returned. It is empty
+/// when the job begins, or begins again.
 class Destination {
  public:
   virtual ~Destination() = default;
@@ -46,8 +53,8 @@ class Destination {
 
   /// Between commits, before the tables' first rows: creates each one's place if `defined` knows
   /// of none, else fails unless that very place is still there. Returns what there is new to
-  /// remember. Called again for each new shape of a table, whose rows are then the only ones to
-  /// come.
+  /// remember, which is committed at once. Called again for each new shape of a table, whose rows
+  /// are then the only ones to come.
   virtual Result<Delta> define(const Tables& tables, const Progress& defined, Call& call) = 0;
 
   /// Stages the rows, invisibly. The batch is reused as soon as this returns.
@@ -55,6 +62,13 @@ class Destination {
 
   /// Makes all that is staged, which may be nothing, and the delta durable together, or neither.
   virtual Result<> commit(const Delta& delta, Call& call) = 0;
+
+  /// Between commits, for all the tables: adds what would have slowed or refused their rows. Like
+  /// `define`, it returns what there is new to remember. Idempotent, and cheap when all is there.
+  virtual Result<Delta> complete(const Tables& /*tables*/, Stage /*stage*/,
+                                 const Progress& /*defined*/, Call& /*call*/) {
+    return {};
+  }
 
   /// Every few seconds, with rows staged or not: fails unless the system answers and the
   /// places for data and progress are still the same. Writes nothing while there is nothing to do.

@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/model/destination.hpp"
@@ -21,6 +23,11 @@ struct JobContext {
   /// Names the job's progress and its writer: `id_prefix`, the name and, if the progress belongs to
   /// one node, a dot and that node. It holds no slash.
   std::string progress_key;
+  std::string destination_place;  ///< See DestinationPlan::place.
+  /// Of a stream: letters, digits and `-`. Empty for a sink, and before a stream's first run.
+  std::string run_id;
+  WallTime run_started_at;
+  std::filesystem::path scratch_dir;  ///< For files that have no name, and end with the process.
   Duration commit_interval{};
   MemoryBudget memory{0};
   Log log = [](LogLevel, std::string_view) {};
@@ -35,9 +42,12 @@ struct SourcePlan {
   std::string system;
   std::string connection;  ///< Its name, if it has one.
   FixedSettings fixed;
-  bool per_node = false;    ///< Each node has its own data, and so its own progress.
-  bool has_tables = false;  ///< Its rows are a database's, and can change.
-  bool takes_over = false;  ///< It goes on where another program stopped.
+  bool per_node = false;     ///< Each node has its own data, and so its own progress.
+  bool has_tables = false;   ///< Its rows are a database's: a table's, or a query's.
+  bool has_changes = false;  ///< It also tells of updates and deletes, unlike a load.
+  bool is_query = false;
+  bool provisional = false;  ///< It needs one commit for all its rows: see Batch::provisional.
+  bool takes_over = false;   ///< It goes on where another program stopped.
   Start default_start = Start::beginning;
   Duration default_commit_interval{};
   /// Cannot fail or block. `predecessor`, if any, is the closed source from before an edit to the
@@ -50,8 +60,13 @@ struct SourcePlan {
 struct DestinationPlan {
   std::string system;
   std::string connection;
+  /// With no connection, where its progress is. Remembered, so that a dropped job can be released.
+  std::string place;
   std::string id_prefix;
   FixedSettings fixed;
+  /// It wants each table's structure in `check`, `define` and `complete`.
+  bool builds_tables = false;
+  std::optional<Duration> default_commit_interval;  ///< Overrules the source's.
   /// Commits come at least this often, where the system limits how long a write may stay staged.
   Duration longest_commit_interval = Duration::max();
   Findings notes;  ///< What `check` says even with nothing to reach.
@@ -83,7 +98,28 @@ struct RetryPolicy {
 
 enum class OnBadRecord : std::uint8_t { stall, skip };
 
-/// One checked entry of `sinks`.
+enum class Mode : std::uint8_t {
+  cdc,   ///< Copies what exists, then follows. So does every sink.
+  load,  ///< Copies what exists, and ends.
+};
+
+/// Of one run. Zero is none.
+struct Limits {
+  Duration elapsed_time{};
+  std::uint64_t events = 0;
+
+  bool operator==(const Limits&) const = default;
+};
+
+/// What only a stream has.
+struct StreamPlan {
+  Mode mode = Mode::cdc;
+  Limits limits;
+  Duration retry_for = std::chrono::seconds(30);
+  bool autostart = false;
+};
+
+/// One checked entry of `sinks` or `streams`.
 struct JobPlan {
   std::string name;
   std::string cluster = "default";
@@ -94,6 +130,7 @@ struct JobPlan {
   Duration stall_after = std::chrono::seconds(30);
   RetryPolicy retry;
   OnBadRecord on_bad_record = OnBadRecord::stall;
+  std::optional<StreamPlan> stream;
   /// Of all its expanded values and its connections'. Layout, order and comments do not count.
   /// A reload leaves the job alone if this is the same.
   std::size_t digest = 0;

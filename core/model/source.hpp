@@ -84,6 +84,9 @@ class Source {
   /// Tests each prerequisite, and changes nothing.
   virtual Checked check(Call& call) = 0;
 
+  /// The same tables, each with its structure as it is now, if it has one. Open or not.
+  virtual Result<Tables> describe(const Tables& tables, Call& /*call*/) { return tables; }
+
   /// Tests that `open` could resume from here, and changes nothing. The progress may be behind.
   virtual Findings check_progress(const Progress& /*progress*/, Call& /*call*/) { return {}; }
 

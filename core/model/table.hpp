@@ -63,6 +63,8 @@ struct Column {
   bool operator==(const Column&) const = default;
 };
 
+struct Structure;
+
 /// The shape of a source's rows. It never changes: a new shape is a new Table.
 struct Table {
   std::string schema;  ///< Empty for log lines.
@@ -73,6 +75,7 @@ struct Table {
   std::string database;
   /// Set if an update may leave new values absent: the statement that puts an end to that.
   std::string whole_rows_statement;
+  std::shared_ptr<const Structure> structure;  ///< Only from Source::describe.
 
   [[nodiscard]] std::string full_name() const {
     return schema.empty() ? name : schema + '.' + name;

@@ -10,6 +10,7 @@ namespace sinkd {
 struct Host {
   std::string node;
   Owner self;
+  std::filesystem::path scratch_dir;
   MemoryBudget memory{0};
   std::function<Log(const std::string& job)> log_for = [](const std::string&) {
     return JobContext().log;
@@ -32,6 +33,8 @@ struct Host {
             .node = node,
             .progress_key =
                 plan.destination.id_prefix + plan.name + (plan.source.per_node ? "." + node : ""),
+            .destination_place = plan.destination.place,
+            .scratch_dir = scratch_dir,
             .commit_interval = plan.commit_interval,
             .memory = memory,
             .log = log_for(plan.name)};

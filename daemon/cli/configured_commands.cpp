@@ -49,13 +49,13 @@ CheckReport check_online(const config::Configuration& configuration, const Scrub
   const Remembered remembered = stored.value_or(Remembered{});
   raise_descriptor_limit();
   Logbook unheard(scrubber);
-  return check_jobs(configuration.sinks, configuration.connections,
+  return check_jobs(configuration.jobs, configuration.connections,
                     this_host(configuration, remembered, unheard), remembered.intent);
 }
 
 CheckReport check_offline(const config::Configuration& configuration) {
   CheckReport report;
-  for (const JobPlan& plan : configuration.sinks) {
+  for (const JobPlan& plan : configuration.jobs) {
     report.emplace_back(plan.name, plan.destination.notes);
   }
   return report;

@@ -107,7 +107,7 @@ Administration::Administration(Surroundings& around, Supervisor& supervisor, Log
 void Administration::apply(config::Configuration configuration, Task done) {
   configuration_ = std::move(configuration);
   forget_old_history();
-  supervisor_.apply(std::move(configuration_.sinks), configuration_.replicas, std::move(done));
+  supervisor_.apply(std::move(configuration_.jobs), configuration_.replicas, std::move(done));
 }
 
 void Administration::reload(ReloadOptions options, http::Reply reply) {
@@ -150,7 +150,7 @@ void Administration::review(config::Configuration next, ReloadOptions options,
   ConnectionPlans connections = next.connections;
   std::vector<JobPlan> plans;
   if (options.check) {
-    plans = plans_to_check(next.sinks, supervisor_.compare(next.sinks));
+    plans = plans_to_check(next.jobs, supervisor_.compare(next.jobs));
   }
   around_.loop.offload(
       *lane_,
@@ -174,7 +174,7 @@ void Administration::conclude(config::Configuration next, ReloadOptions options,
     reply(failure(Code::stopping, "the daemon is stopping"));
     return;
   }
-  const Difference difference = supervisor_.compare(next.sinks);
+  const Difference difference = supervisor_.compare(next.jobs);
   const http::Response response{.body = {{"created", boost::json::value_from(difference.created)},
                                          {"changed", boost::json::value_from(difference.changed)},
                                          {"dropped", boost::json::value_from(difference.dropped)}}};

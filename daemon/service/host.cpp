@@ -72,6 +72,7 @@ Host this_host(const config::Configuration& configuration, const Remembered& rem
                    .view = view_of_files()};
   return {.node = node,
           .self = self,
+          .scratch_dir = configuration.state_dir,
           .memory = MemoryBudget(memory_budget_bytes),
           .log_for = std::bind_front(&Logbook::log_for, &logbook),
           .ask = std::bind_front(ask_neighbour, self)};

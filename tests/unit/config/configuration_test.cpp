@@ -20,7 +20,7 @@ TEST_F(Loading, AFileThatSetsNothingGivesTheDefaults) {
     EXPECT_EQ(loaded.log, LogSettings());
     EXPECT_EQ(loaded.keep_history, 90 * 24h);
     EXPECT_THAT(loaded.replicas, ElementsAre(Pair("default", 1)));
-    EXPECT_THAT(loaded.sinks, IsEmpty());
+    EXPECT_THAT(loaded.jobs, IsEmpty());
   }
 }
 
@@ -42,7 +42,7 @@ clusters: {default: {replicas: 0}, export: {replicas: 2}, spare: }
 }
 
 TEST_F(Loading, ASinkHasItsDefaults) {
-  const JobPlan job = valid(sink_with("")).sinks.at(0);
+  const JobPlan job = valid(sink_with("")).jobs.at(0);
   EXPECT_EQ(job.name, "logs");
   EXPECT_EQ(job.cluster, "default");
   EXPECT_EQ(job.source.connection, "");
@@ -61,7 +61,7 @@ TEST_F(Loading, EveryKeyOfASinkIsRead) {
                       "stall_after: 2m, retry: {initial: 10ms, max: 1h},"
                       "on_bad_record: Skip") +
             "clusters: {two: {}}")
-          .sinks.at(0);
+          .jobs.at(0);
   EXPECT_EQ(job.cluster, "two");
   EXPECT_EQ(job.destination.fixed.at("format"), "text");
   EXPECT_EQ(job.start, Start::present);
@@ -73,12 +73,12 @@ TEST_F(Loading, EveryKeyOfASinkIsRead) {
 }
 
 TEST_F(Loading, TheCommitIntervalStaysWithinTheDestinationsLimit) {
-  EXPECT_EQ(valid(sink_with("commit_interval: 1h")).sinks.at(0).commit_interval, 10min);
+  EXPECT_EQ(valid(sink_with("commit_interval: 1h")).jobs.at(0).commit_interval, 10min);
 }
 
 TEST_F(Loading, ARetryDefaultGivesWayButTwoValuesMustAgree) {
-  EXPECT_EQ(valid(sink_with("retry: {initial: 1m}")).sinks.at(0).retry.max, 1min);
-  EXPECT_EQ(valid(sink_with("retry: {max: 50ms}")).sinks.at(0).retry.initial, 50ms);
+  EXPECT_EQ(valid(sink_with("retry: {initial: 1m}")).jobs.at(0).retry.max, 1min);
+  EXPECT_EQ(valid(sink_with("retry: {max: 50ms}")).jobs.at(0).retry.initial, 50ms);
   EXPECT_THAT(mistakes(sink_with("retry: {initial: 5s, max: 1s}")),
               is_only("sinkd.yaml:4: sinks.logs.retry.max: is shorter than retry.initial"));
 }
@@ -160,7 +160,7 @@ TEST_F(Loading, OneMistakeGivesOneMessage) {
 TEST_F(Loading, TheDigestIgnoresLayoutAndOtherSinks) {
   set_variable("SINKD_TOPIC", "t");
   EXPECT_EQ(
-      valid(sink_with("")).sinks.at(0).digest, valid(bus + R"(  unused: {type: queue, address: x}
+      valid(sink_with("")).jobs.at(0).digest, valid(bus + R"(  unused: {type: queue, address: x}
 sinks:
   logs:  # the same
     into:
@@ -168,8 +168,8 @@ sinks:
       connection: 'bus'
     from: {files: [a.log]}
   other: {)" + ends + "}")
-                                                   .sinks.at(0)
-                                                   .digest);
+                                                  .jobs.at(0)
+                                                  .digest);
 }
 
 TEST_F(Loading, TheDigestFollowsTheSinksValuesAndItsConnectionsSecret) {
@@ -177,11 +177,11 @@ TEST_F(Loading, TheDigestFollowsTheSinksValuesAndItsConnectionsSecret) {
   const std::string text =
       sinks + "connections: {bus: {type: queue, address: a, password: '${file:pw}'}}";
   write("pw", "old");
-  const std::size_t before = valid(text).sinks.at(0).digest;
+  const std::size_t before = valid(text).jobs.at(0).digest;
   write("pw", "new");
-  EXPECT_NE(valid(text).sinks.at(0).digest, before);
-  EXPECT_NE(valid(sink_with("stall_after: 1s")).sinks.at(0).digest,
-            valid(sink_with("stall_after: 2s")).sinks.at(0).digest);
+  EXPECT_NE(valid(text).jobs.at(0).digest, before);
+  EXPECT_NE(valid(sink_with("stall_after: 1s")).jobs.at(0).digest,
+            valid(sink_with("stall_after: 2s")).jobs.at(0).digest);
 }
 
 TEST_F(Loading, ThousandsOfSinksLoadInTheFilesOrder) {
@@ -189,7 +189,7 @@ TEST_F(Loading, ThousandsOfSinksLoadInTheFilesOrder) {
   for (int number = 5000; number > 0; --number) {
     text += fmt::format("  s{}: {{<<: *usual}}\n", number);
   }
-  const std::vector<JobPlan> sinks = valid(text).sinks;
+  const std::vector<JobPlan> sinks = valid(text).jobs;
   ASSERT_EQ(sinks.size(), 5000);
   EXPECT_EQ(sinks.front().name, "s5000");
 }

@@ -35,8 +35,8 @@ TEST_F(Loading, DropInsAreAddedByNameAndLeftoversIgnored) {
     write("sinkd.d/" + name, "[");
   }
   const Configuration loaded = valid(sink("main") + "log: {level: debug}");
-  EXPECT_THAT(loaded.sinks, ElementsAre(Field(&JobPlan::name, "main"), Field(&JobPlan::name, "c"),
-                                        Field(&JobPlan::name, "b")));
+  EXPECT_THAT(loaded.jobs, ElementsAre(Field(&JobPlan::name, "main"), Field(&JobPlan::name, "c"),
+                                       Field(&JobPlan::name, "b")));
   EXPECT_EQ(loaded.log, (LogSettings{LogLevel::debug, LogFormat::json}));
 }
 

@@ -102,7 +102,7 @@ x-slower: &slower {stall_after: 3s, commit_interval: 3s, on_bad_record: skip}
 sinks:
   logs: {commit_interval: 4s, <<: [*slow, *slower]}
 )")
-                          .sinks.at(0);
+                          .jobs.at(0);
   EXPECT_EQ(job.commit_interval, 4s);
   EXPECT_EQ(job.stall_after, 2s);
   EXPECT_EQ(job.on_bad_record, OnBadRecord::skip);
