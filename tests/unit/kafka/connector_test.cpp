@@ -42,7 +42,7 @@ class KafkaKeys : public testing::Test {
     const auto loaded = load();
     return loaded ? config::Mistakes{} : loaded.error();
   }
-  DestinationPlan plan() const { return load().value().sinks.at(0).destination; }
+  DestinationPlan plan() const { return load().value().jobs.at(0).destination; }
 
   std::filesystem::path file =
       std::filesystem::temp_directory_path() / fmt::format("sinkd-kafka-{}.yaml", getpid());
