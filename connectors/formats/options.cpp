@@ -14,7 +14,8 @@ Envelope read_envelope(const config::JobEntry& entry, Format format) {
   const config::Value& value = entry.envelope;
   const bool lines = !entry.source.system.empty() && !entry.source.has_tables;
   if (!value) {
-    return lines || format == Format::text ? Envelope::append : Envelope::debezium;
+    return lines || entry.source.is_query || format == Format::text ? Envelope::append
+                                                                    : Envelope::debezium;
   }
   const auto envelope = value.keyword<Envelope>({{"append", Envelope::append},
                                                  {"upsert", Envelope::upsert},
@@ -70,9 +71,10 @@ Options read_options(const config::JobEntry& entry) {
                                                           {"precise", Decimals::precise},
                                                           {"double", Decimals::floating}}),
       .schemas = debezium["schemas"].boolean(false) && format == Format::json,
-      .tombstones = debezium["tombstones"].boolean(true)};
+      .tombstones = debezium["tombstones"].boolean(true),
+      .has_changes = entry.source.has_changes};
   if (options.name.empty()) {
-    debezium["name"].refuse("is empty", "remove it to use the sink's name");
+    debezium["name"].refuse("is empty", "remove it to use the job's name");
   }
   refuse_idle_choices(debezium, options);
   if (entry.source.takes_over && options.envelope == Envelope::debezium) {

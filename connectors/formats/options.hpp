@@ -23,6 +23,7 @@ struct Options {
   Decimals decimals = Decimals::string;
   bool schemas = false;  ///< JSON comes with its Kafka Connect schema.
   bool tombstones = true;
+  bool has_changes = true;  ///< Only then do appended rows carry `_op`.
 
   /// Whether readers hold each value to a schema.
   [[nodiscard]] bool typed() const { return schemas || format == Format::avro; }

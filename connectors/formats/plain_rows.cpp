@@ -19,9 +19,10 @@ Refusal truncate_refusal() {
           .hints = {"Set `on_truncate: ignore`, and empty the consumers' copies yourself"}};
 }
 
-class Upserts final : public ChangeEncoder {
+/// Each record is the row itself. A delete is a tombstone.
+class BareRows final : public ChangeEncoder {
  public:
-  Upserts(KeyWriter key, Fields fields, Frame frame)
+  BareRows(KeyWriter key, Fields fields, Frame frame)
       : ChangeEncoder(std::move(key)), fields_(std::move(fields)), frame_(std::move(frame)) {}
 
  private:
@@ -126,6 +127,10 @@ std::optional<std::size_t> text_column(const Table& table) {
   return candidates.size() == 1 ? std::optional(candidates.front()) : std::nullopt;
 }
 
+bool adds_op(const Options& options) {
+  return options.envelope == Envelope::append && options.has_changes;
+}
+
 Result<> require_fit(const Options& options, const Table& table) {
   const auto unfit = [&](std::string_view why, std::vector<std::string> hints) {
     return fail({.system = "sinkd",
@@ -149,7 +154,7 @@ Result<> require_fit(const Options& options, const Table& table) {
                               : unfit("must have one column besides its key for `format: text`",
                                       {"Choose it with `columns`, or use `format: json`"});
   }
-  if (!upsert && std::ranges::count(table.columns, op_field, &Column::name) > 0) {
+  if (adds_op(options) && std::ranges::count(table.columns, op_field, &Column::name) > 0) {
     return unfit("has a column `_op`, which `envelope: append` adds",
                  {"Leave it out with `exclude_columns`, or use another envelope"});
   }
@@ -168,19 +173,19 @@ Result<std::unique_ptr<Encoder>> make_plain_encoder(const Options& options, cons
   if (options.format == Format::text) {
     return std::make_unique<Texts>(std::move(*key), table, *text_column(table), options.envelope);
   }
-  const bool upsert = options.envelope == Envelope::upsert;
+  const bool bare = !adds_op(options);
   const Syntax& syntax = syntax_of(Part::value, options);
-  Fields fields(table, upsert ? optional_in_rows(options) : Fields::Optional::all, options, syntax);
+  Fields fields(table, bare ? optional_in_rows(options) : Fields::Optional::all, options, syntax);
   Schema schema = fields.schema(schema_name(options, table, "Value"));
-  if (!upsert) {
+  if (!bare) {
     schema.parts.push_back({.field = op_field});
   }
   auto frame = frame_of(Part::value, schema, options, registrar);
   if (!frame) {
     return fail(frame.error());
   }
-  if (upsert) {
-    return std::make_unique<Upserts>(std::move(*key), std::move(fields), std::move(*frame));
+  if (bare) {
+    return std::make_unique<BareRows>(std::move(*key), std::move(fields), std::move(*frame));
   }
   return std::make_unique<Appends>(std::move(*key), std::move(fields), std::move(*frame), table,
                                    syntax);

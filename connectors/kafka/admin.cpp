@@ -126,7 +126,9 @@ Result<Answer> ask(const Client& client, const Question& question, Call& call) {
 }
 
 Error refused(const Question& question, const Verdict& verdict) {
-  return passing_error(fmt::format("cannot {}: {}", question.doing, verdict.text));
+  std::string cause = fmt::format("cannot {}: {}", question.doing, verdict.text);
+  return is_denial(verdict.code) ? lasting_error(std::move(cause))
+                                 : passing_error(std::move(cause));
 }
 
 /// Like `ask`, where any refusal is an error.

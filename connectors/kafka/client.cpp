@@ -179,7 +179,10 @@ std::optional<Error> Wait::over(const std::optional<Link::Trouble>& suspicion) c
   rd_kafka_poll(client_.handle(), 0);
   if (client_.link().hopeless(since_, Clock::now())) {
     if (const auto trouble = client_.link().trouble(Clock::now())) {
-      return passing_error(fmt::format("cannot {}: {}", doing_, trouble->cause), trouble->hints);
+      Error error =
+          passing_error(fmt::format("cannot {}: {}", doing_, trouble->cause), trouble->hints);
+      error.recovery = trouble->recovery;
+      return error;
     }
   }
   return call_.over() ? std::optional(timed_out(suspicion)) : std::nullopt;

@@ -149,6 +149,22 @@ TopicLayout read_layout(const config::JobEntry& entry, const Connection& connect
   return layout;
 }
 
+void refuse_what_kafka_cannot_do(const config::JobEntry& entry) {
+  if (entry.csv) {
+    entry.csv.refuse("applies only to CSV files", "remove it");
+  }
+  for (const config::Override& it : entry.overrides) {
+    if (const config::Value table = it.settings["table"]) {
+      table.refuse("does not apply to Kafka", "name a `topic` instead");
+    }
+  }
+  if (entry.source.provisional) {
+    entry.key.refuse(
+        "is needed to load a query into Kafka, whose transactions cannot hold a whole result",
+        "name the result's unique columns in `key`");
+  }
+}
+
 Target read_target(const config::JobEntry& entry, const Connection& connection) {
   const config::Value& into = entry.into;
   into.allow_keys({"connection", "topic", "partitions", "replication_factor", "topic_config",
@@ -176,6 +192,7 @@ Target read_target(const config::JobEntry& entry, const Connection& connection) 
 DestinationPlan plan(const config::JobEntry& entry, const std::shared_ptr<Cluster>& cluster) {
   const Connection& connection = cluster->connection;
   const Target target = read_target(entry, connection);
+  refuse_what_kafka_cannot_do(entry);
   FixedSettings fixed = formats::fixed_settings(target.encoding);
   fixed["topic"] = target.topic.name;
   return {.system = "kafka",

@@ -82,10 +82,10 @@ Result<> require_same_cluster(const ClusterState& cluster, const Progress& defin
   if (id == defined.end() || id->second == cluster.id) {
     return {};
   }
-  return fail(lasting_error(
-      fmt::format("the sink's progress was made in cluster {}, but this is cluster {}", id->second,
-                  cluster.id),
-      {"Point `brokers` at the first cluster again", reset_hint(job)}));
+  return fail(
+      lasting_error(fmt::format("the job's progress was made in cluster {}, but this is cluster {}",
+                                id->second, cluster.id),
+                    {"Point `brokers` at the first cluster again", reset_hint(job)}));
 }
 
 Result<> require_same_name(const Table& table, const std::string& topic, const Progress& defined,
@@ -120,7 +120,7 @@ Result<> require_same_topic(const Client& client, const TopicState& topic, std::
   const std::string_view what = *fate == Fate::deleted ? "deleted" : "deleted and recreated";
   if (topic.name == client.connection().progress_topic) {
     return fail(
-        lasting_error(fmt::format("the progress topic '{}' was {}, so the sink's progress is gone",
+        lasting_error(fmt::format("the progress topic '{}' was {}, so the job's progress is gone",
                                   topic.name, what),
                       {reset_hint(job)}));
   }

@@ -42,6 +42,14 @@ std::string_view hint_for(Code code, std::string_view text) {
   return "Check that the broker is running, and the network between here and there";
 }
 
+/// A login that is cut short has the same code as one that is refused.
+Recovery recovery_from(Code code, std::string_view text) {
+  const bool refused = code == RD_KAFKA_RESP_ERR__AUTHENTICATION && !text.contains("Local: ") &&
+                       !text.contains("isconnected");
+  return refused || text.contains("certificate verify failed") ? Recovery::needs_operator
+                                                               : Recovery::retry;
+}
+
 /// librdkafka adds timings, which would make the same failure look new at each attempt.
 std::string_view without_timings(std::string_view text) {
   return text.substr(0, std::min(text.find(" (after "), text.find(" (average rtt")));
@@ -77,7 +85,8 @@ void Link::on_failure(Code code, std::string_view text) {
   const std::scoped_lock lock(mutex_);
   const bool timed_out = code == RD_KAFKA_RESP_ERR__TIMED_OUT || text.contains("imed out");
   failure_ = Trouble{.cause = std::string(without_old_brokers(without_timings(text))),
-                     .hints = {std::string(hint_for(code, timed_out ? "" : text))}};
+                     .hints = {std::string(hint_for(code, timed_out ? "" : text))},
+                     .recovery = timed_out ? Recovery::retry : recovery_from(code, text)};
 }
 
 void Link::on_request(Api api) {

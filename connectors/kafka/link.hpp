@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "connectors/kafka/handles.hpp"
+#include "core/model/error.hpp"
 #include "core/model/time.hpp"
 
 namespace sinkd::kafka {
@@ -32,6 +33,7 @@ class Link {
   struct Trouble {
     std::string cause;
     std::vector<std::string> hints;
+    Recovery recovery = Recovery::retry;
   };
 
   /// `state` is one of librdkafka's names. A bootstrap address has a negative `id`.

@@ -34,7 +34,7 @@ Result<> await_open_transactions(const Client& client, std::int64_t end, Call& c
     suspicion = {
         .cause =
             fmt::format("another writer has an open transaction on it, from offset {}", *stable),
-        .hints = {"The sink resumes when that transaction ends or times out",
+        .hints = {"The job resumes when that transaction ends or times out",
                   fmt::format("To find its writer: {} describe-producers --topic {} --partition 0",
                               kafka_tool(connection, "transactions"), topic)}};
     std::this_thread::sleep_for(Duration(wait.step_ms(pause)));

@@ -62,7 +62,7 @@ const std::map<std::string_view, Rule> rules{
     {"test.mock.num.brokers", {{"0"}, "records would never leave this process"}},
     {"topic.blacklist", {{}, "sinkd must see its topics"}},
     {"transactional.id",
-     {{}, "each sink has its own, from `id_prefix` and its name, to shut out earlier writers"}},
+     {{}, "each job has its own, from `id_prefix` and its name, to shut out earlier writers"}},
 };
 
 /// librdkafka's own table of its settings, with a name at the start of each line.

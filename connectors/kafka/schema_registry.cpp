@@ -103,6 +103,7 @@ Result<std::uint32_t> SchemaRegistry::add(const Request& request, Call& call) {
   if (reply->status == http::unauthorized || reply->status == http::forbidden ||
       reply->status == http::unprocessable) {
     Error error = unexpected(*reply, request);
+    error.recovery = Recovery::needs_operator;
     error.hints = {"Allow sinkd to register schemas under this subject",
                    "Or register this one yourself: " + request.schema};
     return fail(error);

@@ -40,9 +40,9 @@ std::vector<std::string> creation_hints(const Connection& connection, const Topi
     return {"Create the topic with settings that this cluster allows, starting from: " + by_hand};
   }
   if (code == RD_KAFKA_RESP_ERR_INVALID_REPLICATION_FACTOR) {
-    return {"Set the sink's `replication_factor` to no more than the number of brokers"};
+    return {"Set the job's `replication_factor` to no more than the number of brokers"};
   }
-  return {"Correct the sink's `topic`, `partitions`, `replication_factor` or `topic_config`"};
+  return {"Correct the job's `topic`, `partitions`, `replication_factor` or `topic_config`"};
 }
 
 }  // namespace

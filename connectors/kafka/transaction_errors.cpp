@@ -25,7 +25,7 @@ Error fenced_error(const JobContext& job, std::string_view doing) {
   return passing_error(
       fmt::format("cannot {}: fenced by another writer with the transactional id '{}'", doing,
                   job.progress_key),
-      {"Look for a second daemon with the same sink name, `id_prefix` and `node`. If there is "
+      {"Look for a second daemon with the same job name, `id_prefix` and `node`. If there is "
        "none, the broker timed the transaction out, as when this machine is suspended"});
 }
 
@@ -33,7 +33,7 @@ Error timeout_too_long(const Connection& connection, const JobContext& job) {
   return lasting_error(
       fmt::format("a transaction time-out of {} is above the broker's transaction.max.timeout.ms",
                   duration_text(transaction_timeout(connection, job.commit_interval))),
-      {"Lower the sink's `commit_interval`, set a lower `transaction.timeout.ms` in the "
+      {"Lower the job's `commit_interval`, set a lower `transaction.timeout.ms` in the "
        "connection's `properties`, or raise transaction.max.timeout.ms on the brokers"});
 }
 

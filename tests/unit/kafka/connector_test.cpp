@@ -94,6 +94,18 @@ TEST_F(TableKeys, TheEnvelopeIsDebeziumsUnlessTheFormatIsText) {
   EXPECT_THAT(mistakes(), ElementsAre(HasSubstr("cannot be written as text")));
 }
 
+TEST_F(TableKeys, AQueryIsAppendedAndNeedsAKey) {
+  source.is_query = true;
+  EXPECT_THAT(plan().fixed, Contains(Pair("envelope", "append")));
+  source.provisional = true;
+  EXPECT_THAT(mistakes(), ElementsAre(HasSubstr("unique columns in `key`")));
+}
+
+TEST_F(TableKeys, TheKeysOfOtherDestinationsAreRefused) {
+  sink = "csv: {escape_formulas: true}, overrides: {a: {table: b}}";
+  EXPECT_THAT(mistakes(), UnorderedElementsAre(HasSubstr("csv"), HasSubstr("a.table")));
+}
+
 TEST_F(TableKeys, ATakeOverMustSpellOutWhereOurDefaultsAreNotDebeziums) {
   source.takes_over = true;
   EXPECT_THAT(mistakes(),
