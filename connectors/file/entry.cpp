@@ -91,7 +91,7 @@ bool consistent(const Entry& entry) {
 Error unreadable(std::string_view key) {
   return {.system = "file",
           .cause = fmt::format("the progress entry '{}' is damaged", printable(key)),
-          .hints = {"`sinkd reset` starts the sink over."},
+          .hints = {"`sinkd reset` starts the job over."},
           .recovery = Recovery::needs_operator};
 }
 

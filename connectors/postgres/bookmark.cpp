@@ -186,7 +186,7 @@ Result<Bookmark> Bookmark::parse(const Progress& progress) {
   }
   if (!damaged.empty()) {
     return fail(lasting_error(fmt::format("the entry '{}' of the progress is damaged", damaged),
-                              {"`sinkd reset` starts the sink over."}));
+                              {"`sinkd reset` starts the job over."}));
   }
   return bookmark;
 }

@@ -68,7 +68,8 @@ Result<> Capture::fill(Batch& batch, const Want& want, const std::stop_token& st
   }
   const Instant began = Clock::now();
   while (true) {
-    const Result<Halt> halt = advance(batch, want, call);
+    const Result<Halt> halt =
+        batch.rows.empty() && can_answer() ? answer(batch, call) : advance(batch, want, call);
     if (!halt) {
       return fail(halt.error());
     }
@@ -93,17 +94,17 @@ Result<> Capture::fill(Batch& batch, const Want& want, const std::stop_token& st
   }
 }
 
-/// With a survey, since a table that was made just before counts too.
+/// With a survey, since a table that was made or altered just before counts too.
 Result<> Capture::note_probe(std::uint64_t probe, Call& call) {
-  const Result<Lsn> head = note_head(control_, call);
+  const Result<> surveyed = survey(call);
+  const Result<Lsn> head = surveyed ? note_head(control_, call) : fail(surveyed.error());
   if (!head) {
     return fail(head.error());
   }
   head_ = *head;
   probe_ = probe;
-  Result<> surveyed = survey(call);
   awaited_ = roster_.to_copy();
-  return surveyed;
+  return {};
 }
 
 /// The stream says nothing of new, dropped or unpublished tables.
@@ -125,7 +126,8 @@ Result<> Capture::survey(Call& call) {
 Result<Halt> Capture::advance(Batch& batch, const Want& want, Call& call) {
   if (roster_.copied()) {
     snapshot_.end_round();
-    return read_changes(batch, want, std::numeric_limits<Lsn>::max(), call);
+    return answered() ? read_changes(batch, want, std::numeric_limits<Lsn>::max(), call)
+                      : read_to_head(batch, want, call);
   }
   if (snapshot_.copying()) {
     return snapshot_.read(batch, want, call);
@@ -140,6 +142,32 @@ Result<Halt> Capture::advance(Batch& batch, const Want& want, Call& call) {
     return fail(surveyed.error());
   }
   snapshot_.caught_up(position_);
+  return Halt::more;
+}
+
+Result<Halt> Capture::read_to_head(Batch& batch, const Want& want, Call& call) {
+  Result<Halt> halt = read_changes(batch, want, head_, call);
+  if (halt != Halt::at_limit) {
+    return halt;
+  }
+  position_ = std::max(position_, Position{.lsn = head_});
+  return Halt::more;
+}
+
+bool Capture::can_answer() const {
+  return !answered() && awaited_.empty() && position_.lsn >= head_ && position_.changes == 0;
+}
+
+/// A stream may end here, so it also tells of the columns that no change has shown yet.
+Result<Halt> Capture::answer(Batch& batch, Call& call) {
+  Result<Tables> tables = options_.is_stream ? roster_.settle_tables(call) : Tables();
+  if (!tables) {
+    return fail(tables.error());
+  }
+  batch.tables = std::move(*tables);
+  answered_probe_ = probe_;
+  // So that the position is in this batch.
+  told_at_ = {};
   return Halt::more;
 }
 
@@ -168,17 +196,15 @@ bool Capture::conclude(Batch& batch, Halt halt) {
   while (!awaited_.empty() && !awaited_.back()->needs_copy()) {
     awaited_.pop_back();
   }
-  const bool caught_up = awaited_.empty() && position_.lsn >= head_;
   batch.delta = roster_.take_delta();
-  batch.drained = halt == Halt::quiet && caught_up && roster_.copied() && !in_transaction();
+  batch.drained = halt == Halt::quiet && answered() && roster_.copied() && !in_transaction();
   batch.hydrated = awaited_.empty() && unobstructed;
-  batch.reached = caught_up ? probe_ : 0;
+  batch.reached = answered() ? probe_ : 0;
   if (const Result<> clear = first_of(roster_.obstacles()); !clear) {
     batch.obstacle = clear.error();
   }
-  const bool newly_reached = caught_up && std::exchange(answered_probe_, probe_) != probe_;
   const bool newly_hydrated = batch.hydrated && !std::exchange(told_hydrated_, true);
-  const bool news = !batch.rows.empty() || !batch.delta.empty() || newly_reached || newly_hydrated;
+  const bool news = !batch.rows.empty() || !batch.delta.empty() || newly_hydrated;
   const bool due =
       std::exchange(server_asked_, false) || Clock::now() >= told_at_ + idle_progress_interval;
   if (position_ != told_ && (news || due)) {

@@ -22,6 +22,11 @@ class Capture {
   Result<> note_probe(std::uint64_t probe, Call& call);
   Result<> survey(Call& call);
   Result<Halt> advance(Batch& batch, const Want& want, Call& call);
+  Result<Halt> read_to_head(Batch& batch, const Want& want, Call& call);
+  /// All that the probe asked for has been read, and no transaction is read in part.
+  [[nodiscard]] bool can_answer() const;
+  Result<Halt> answer(Batch& batch, Call& call);
+  [[nodiscard]] bool answered() const { return answered_probe_ == probe_; }
   Result<Halt> read_changes(Batch& batch, const Want& want, Lsn limit, Call& call);
   Result<> connect_stream(Call& call);
   /// Adds the progress and the signals. False if there is nothing to tell.

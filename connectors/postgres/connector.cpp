@@ -119,7 +119,7 @@ void read_slot_and_publication(const Value& from, Connection& connection, Option
   } else if (options.slot.size() > longest_name) {
     from["connection"].refuse(
         fmt::format("the slot's name would be '{}', which is too long", options.slot),
-        fmt::format("shorten the sink's name, or `id_prefix` to {} characters", longest_prefix));
+        fmt::format("shorten the job's name, or `id_prefix` to {} characters", longest_prefix));
   }
   if (publication && (options.publication.empty() || options.publication.size() > longest_name)) {
     publication.refuse("this is not the name of a publication", "use 1 to 63 bytes");
@@ -136,7 +136,7 @@ void read_slot_and_publication(const Value& from, Connection& connection, Option
   if (!is_first && user->second != options.job) {
     (slot ? slot : from["connection"])
         .refuse(fmt::format("'{}' uses the slot '{}' already", user->second, options.slot),
-                slot ? "give each sink its own slot" : "rename one of the sinks");
+                slot ? "give each job its own slot" : "rename one of the jobs");
   }
 }
 
@@ -147,6 +147,7 @@ Options read_options(const config::JobEntry& entry, Connection& connection) {
   Options options{
       .server = connection.server,
       .job = entry.name,
+      .is_stream = entry.is_stream,
       .selection = read_selection(from),
       .choice = read_choice(from, entry.key, static_cast<bool>(from["table"]), {}),
       .stall_on_schema_change = entry.on_schema_change.keyword({"evolve", "stall"}) == "stall",

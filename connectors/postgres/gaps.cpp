@@ -9,7 +9,7 @@ namespace sinkd::postgres {
 namespace {
 
 Error gap(std::string_view what, Lsn position, Lsn head, std::string undo, std::string remedy) {
-  Error error = lasting_error(fmt::format("{}; the sink has delivered up to {}, and the server's "
+  Error error = lasting_error(fmt::format("{}; the job has delivered up to {}, and the server's "
                                           "log ends at {}",
                                           what, lsn_text(position), lsn_text(head)),
                               {std::move(undo), std::move(remedy)});
@@ -23,7 +23,7 @@ std::string key_text(const Names& key) {
 
 }  // namespace
 
-std::unexpected<Error> Gaps::of_sink(std::string_view what, std::string undo) const {
+std::unexpected<Error> Gaps::of_job(std::string_view what, std::string undo) const {
   return fail(gap(what, position_, head_, std::move(undo),
                   fmt::format("Going on would lose changes. Run `sinkd reset {0} --yes` to copy "
                               "the tables again, or `sinkd reset {0} --from-now --yes` to skip to "
@@ -44,22 +44,22 @@ Result<> Gaps::in_server(const Bookmark& bookmark, const ServerState& server) co
   const ServerIdentity& before = bookmark.server;
   const ServerIdentity& now = server.identity;
   if (now.system_id != before.system_id) {
-    return of_sink(fmt::format("this is another cluster: its system identifier is {}, not {}",
-                               now.system_id, before.system_id),
-                   put_back);
+    return of_job(fmt::format("this is another cluster: its system identifier is {}, not {}",
+                              now.system_id, before.system_id),
+                  put_back);
   }
   if (now.database != before.database) {
-    return of_sink(fmt::format("this is another database, or it was recreated: its oid is {}, "
-                               "not {}",
-                               now.database, before.database),
-                   put_back);
+    return of_job(fmt::format("this is another database, or it was recreated: its oid is {}, "
+                              "not {}",
+                              now.database, before.database),
+                  put_back);
   }
   if (now.timeline < before.timeline || !note_restoration(bookmark, server).empty()) {
-    return of_sink("the server has been restored from an older copy", put_back);
+    return of_job("the server has been restored from an older copy", put_back);
   }
   const auto fork = server.forks.find(before.timeline);
   if (now.timeline > before.timeline && (fork == server.forks.end() || fork->second < position_)) {
-    return of_sink(fmt::format(
+    return of_job(fmt::format(
         "the server has been restored or has failed over, and its timeline {} left timeline {} {}",
         now.timeline, before.timeline,
         fork == server.forks.end() ? "at an unknown place" : "at " + lsn_text(fork->second)));
@@ -70,17 +70,17 @@ Result<> Gaps::in_server(const Bookmark& bookmark, const ServerState& server) co
 Result<> Gaps::in_slot(const SlotState& slot) const {
   const std::string name = fmt::format("the replication slot '{}'", options_.slot);
   if (!slot.exists) {
-    return of_sink(name + " is missing: it was dropped, or lost in a failover or an upgrade");
+    return of_job(name + " is missing: it was dropped, or lost in a failover or an upgrade");
   }
   if (slot.lost) {
-    return of_sink(name + " has been invalidated: the server has removed WAL that it needs",
-                   "To allow for longer outages in future, raise `max_slot_wal_keep_size`.");
+    return of_job(name + " has been invalidated: the server has removed WAL that it needs",
+                  "To allow for longer outages in future, raise `max_slot_wal_keep_size`.");
   }
   if (!slot.in_this_database || !slot.of_pgoutput || slot.confirmed == 0) {
-    return of_sink(name + " has been replaced");
+    return of_job(name + " has been replaced");
   }
   if (slot.confirmed > position_) {
-    return of_sink(
+    return of_job(
         fmt::format("{} is ahead, at {}: it was replaced, advanced, or read by another "
                     "program",
                     name, lsn_text(slot.confirmed)));
@@ -90,8 +90,8 @@ Result<> Gaps::in_slot(const SlotState& slot) const {
 
 Result<> Gaps::in_publication(const Bookmark& bookmark, const Survey& survey) const {
   if (!survey.publication || survey.publication->oid != bookmark.publication) {
-    return of_sink(fmt::format("the publication '{}' was dropped{}", options_.publication,
-                               survey.publication ? " and recreated" : ""));
+    return of_job(fmt::format("the publication '{}' was dropped{}", options_.publication,
+                              survey.publication ? " and recreated" : ""));
   }
   return first_of(survey.publication->problems());
 }
@@ -110,7 +110,7 @@ Result<> Gaps::in_table(const TableRecord& record, const Survey& survey) const {
                                              table->oid, record.oid)));
   }
   if (record.membership == TableRecord::left) {
-    return fail(of_table(record, "was out of the sink for a time, and has missed changes"));
+    return fail(of_table(record, "was out of the job for a time, and has missed changes"));
   }
   if (survey.publication->membership(*table) != record.membership) {
     return fail(of_table(record, fmt::format("was taken out of the publication '{}', so the "
@@ -161,9 +161,9 @@ std::string note_restoration(const Bookmark& bookmark, const ServerState& server
 Error unclaimed_slot(const Options& options, const SlotState& slot) {
   return lasting_error(
       fmt::format("the replication slot '{}' exists, at {}, but the destination has no progress "
-                  "for this sink",
+                  "for this job",
                   options.slot, lsn_text(slot.confirmed)),
-      {"If the slot is another sink's, give this one another name or `id_prefix`. If `into` points "
+      {"If the slot is another job's, give this one another name or `id_prefix`. If `into` points "
        "at the wrong place, correct it.",
        fmt::format("Otherwise run `sinkd reset {} --yes`, which replaces the slot and copies the "
                    "tables again.",

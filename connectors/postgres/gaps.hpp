@@ -23,7 +23,7 @@ class Gaps {
                                std::string undo = {}) const;
 
  private:
-  [[nodiscard]] std::unexpected<Error> of_sink(std::string_view what, std::string undo = {}) const;
+  [[nodiscard]] std::unexpected<Error> of_job(std::string_view what, std::string undo = {}) const;
   [[nodiscard]] Result<> in_missing_table(const TableRecord& record, const Survey& survey) const;
 
   const Options& options_;

@@ -63,6 +63,7 @@ struct InUse {
 struct Options {
   Server server;
   std::string job;
+  bool is_stream = false;
   std::string slot;
   std::string publication;
   std::string copy_slot;

@@ -79,7 +79,7 @@ Errors shortages(const Settings& settings, int jobs) {
     if (const int needed = room.used + jobs + 1; needed > room.limit) {
       errors.push_back(
           lasting_error(fmt::format("{} is {}, of which others use {}, and sinkd needs {}: one for "
-                                    "each sink, and one for copying",
+                                    "each job, and one for copying",
                                     setting, room.limit, room.used, jobs + 1),
                         set_and_restart(setting, std::to_string(std::max(needed, 10)))));
     }
@@ -154,14 +154,14 @@ Errors slot_problems(const Options& options, const SlotState& slot) {
 Findings server_warnings(const Settings& settings, int version) {
   Findings warnings;
   if (settings.unbounded_wal) {
-    warnings.push_back(warning(
-        "max_slot_wal_keep_size is -1, so a sink that stays down can fill the server's disk",
-        {"To give up the slot instead, set a limit such as: ALTER SYSTEM SET "
-         "max_slot_wal_keep_size = '50GB'; SELECT pg_reload_conf();"}));
+    warnings.push_back(
+        warning("max_slot_wal_keep_size is -1, so a job that stays down can fill the server's disk",
+                {"To give up the slot instead, set a limit such as: ALTER SYSTEM SET "
+                 "max_slot_wal_keep_size = '50GB'; SELECT pg_reload_conf();"}));
   }
   if (settings.idle_timeout) {
     warnings.push_back(warning(fmt::format(
-        "idle_replication_slot_timeout is {}, so a longer outage costs the sink its slot",
+        "idle_replication_slot_timeout is {}, so a longer outage costs the job its slot",
         *settings.idle_timeout)));
   }
   for (const int mended : {14'0019, 15'0014, 16'0010, 17'0006}) {
@@ -183,7 +183,7 @@ Findings server_warnings(const Settings& settings, int version) {
 Finding partitions_warning(const TableFacts& table) {
   return warning(
       fmt::format("a new partition of {} does not inherit REPLICA IDENTITY FULL, and stalls the "
-                  "sink until it has it{}",
+                  "job until it has it{}",
                   table.full_name(),
                   table.primary_key.empty() ? "; meanwhile UPDATE and DELETE fail on it" : ""),
       {"Set it in the transaction that creates the partition."});

@@ -239,6 +239,25 @@ Tables Roster::settled_tables() {
   return tables;
 }
 
+Result<Tables> Roster::settle_tables(Call& call) {
+  Tables tables;
+  for (auto& [name, tracked] : tables_) {
+    if (!tracked.facts || tracked.needs_copy() || tracked.record.membership == TableRecord::left) {
+      continue;
+    }
+    const TableRef delivered = tracked.table;
+    const Result<Shape> shape = adopt(tracked, relation_of(*tracked.facts, survey_), call);
+    if (!shape) {
+      return fail(shape.error());
+    }
+    if (shape->table != delivered) {
+      tables.push_back(shape->table);
+      ++tracked.edition;
+    }
+  }
+  return tables;
+}
+
 Tracked* Roster::find(Oid table) const {
   for (const auto* index : {&by_oid_, &by_leaf_}) {
     if (const auto found = index->find(table); found != index->end()) {

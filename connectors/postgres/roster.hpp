@@ -23,6 +23,8 @@ class Roster {
   Result<Shape> adopt(Tracked& tracked, const Relation& relation, Call& call);
   /// The tables as they are now, but for those whose earlier shape may still be in the log.
   Tables settled_tables();
+  /// Once the log is read to its head: adopts and returns the shapes that are not delivered yet.
+  Result<Tables> settle_tables(Call& call);
 
   /// Also by a leaf, under whose name changes come from before the publication was set not to.
   [[nodiscard]] Tracked* find(Oid table) const;

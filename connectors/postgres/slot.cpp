@@ -75,7 +75,7 @@ Result<> drop_slot(Session& session, const std::string& name, Call& call, Reach 
     }
     if (!slot->in_this_database && reach == Reach::this_database) {
       return fail(lasting_error(fmt::format("the slot '{}' belongs to another database", name),
-                                {"Give the sink another name, or the connection an `id_prefix`."}));
+                                {"Give the job another name, or the connection an `id_prefix`."}));
     }
     if (slot->user_pid == 0) {
       return session.run(doing, fmt::format("SELECT pg_drop_replication_slot({})", literal(name)),

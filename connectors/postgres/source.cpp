@@ -140,7 +140,7 @@ class PostgresSource final : public Source {
     }
     const Gaps gaps(options_, bookmark.position->lsn, server->head);
     Result<> whole = gaps.in_server(bookmark, *server);
-    // While the sink runs, its slot is ahead of any look at its progress.
+    // While the job runs, its slot is ahead of any look at its progress.
     whole = whole && slot->user_pid == 0 ? gaps.in_slot(*slot) : whole;
     whole = whole ? gaps.in_publication(bookmark, *survey) : whole;
     for (const auto& [name, record] : bookmark.tables) {

@@ -44,13 +44,15 @@ Result<> TableCopy::start(Call& call) {
 
 Result<Halt> TableCopy::read(Batch& batch, const Want& want, Session& control, Call& call) {
   Result<Halt> halt = fill(batch, want, call);
+  if (done() || !batch.rows.empty()) {
+    batch.tables = {shape_.table};
+  }
   if (batch.rows.empty()) {
     const Result<> excused = halt == Halt::quiet ? excuse_silence(control, call) : Result<>();
     return excused ? halt : fail(excused.error());
   }
   heard_at_ = Clock::now();
   const TableRecord& record = tracked_.record;
-  batch.tables = {shape_.table};
   batch.origins = {{.id = fmt::format("copy/{}", record.oid),
                     .name = "the snapshot",
                     .unit = "row",
