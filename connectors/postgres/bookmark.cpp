@@ -175,6 +175,9 @@ Result<Bookmark> Bookmark::parse(const Progress& progress) {
                        .database = server.number<Oid>()};
     bookmark.publication = server.number<Oid>();
   }
+  if (Fields server = entry("loaded_from"); server.more()) {
+    bookmark.loaded_from = {.system_id = server.text(), .database = server.number<Oid>()};
+  }
   for (const auto& [key, value] : progress) {
     const std::string prefix = key.substr(0, key.rfind('/') + 1);
     if (key.ends_with("/identity")) {
@@ -210,6 +213,9 @@ void Bookmark::write(Delta& delta) const {
   put(delta, "own_slot", {own_slot});
   put(delta, "own_publication", {own_publication});
   put(delta, "restored", {restored});
+  if (loaded_from) {
+    put(delta, "loaded_from", {loaded_from->system_id, to_string(loaded_from->database)});
+  }
   if (position) {
     write_position(*position, delta);
     put(delta, "server",

@@ -40,7 +40,7 @@ struct TableRecord {
   std::string doubt;                 ///< Why rows may have come or gone without events.
   Cursor cursor;
 
-  [[nodiscard]] std::string full_name() const { return schema + '.' + name; }
+  [[nodiscard]] std::string full_name() const { return full_name_of(schema, name); }
   /// Until then the destination has nothing of it, so nothing can be missed.
   [[nodiscard]] bool has_begun() const { return cursor.stage != Cursor::Stage::waiting; }
   void write(Delta& delta) const;
@@ -95,6 +95,9 @@ struct Bookmark {
   Oid publication = 0;
   /// The start time of a server that was found to be behind the position.
   std::string restored;
+
+  /// Of a load, which has tables and none of the above. Its timeline does not count.
+  std::optional<ServerIdentity> loaded_from;
   std::map<std::string, TableRecord> tables;
   std::map<std::string, Start, std::less<>> table_resets;  ///< By `table_prefix`.
 

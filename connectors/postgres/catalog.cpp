@@ -46,7 +46,7 @@ constexpr auto attributes_query = R"(
 constexpr auto sizes_query = R"(
   SELECT oid, greatest(reltuples::bigint, pg_stat_get_live_tuples(oid)),
          relpages::bigint * current_setting('block_size')::int
-  FROM pg_class WHERE oid = ANY ('{{{}}}') AND relkind = 'r')";
+  FROM pg_class WHERE oid = ANY ('{{{}}}') AND relkind IN ('r', 'm'))";
 
 using Listings = std::map<Oid, Listing>;
 
@@ -85,10 +85,11 @@ std::vector<Listing> ancestors_of(const Listing& listing, const Listings& listin
   return ancestors;
 }
 
-/// A glob passes over what has no changes in the log, and over the partitions of what it matches.
+/// A glob passes over views, and over the partitions of what it matches.
 bool is_selected(const TableFacts& table, const Selection& selection) {
   const auto matches = [&](const Listing& it) { return selection.matches(it.schema, it.name); };
-  const bool suits_a_glob = (table.kind == 'r' || table.partitioned()) && table.logged &&
+  const bool suits_a_glob = (table.kind == 'r' || table.partitioned()) &&
+                            (table.logged || selection.unlogged_too) &&
                             std::ranges::none_of(table.ancestors, matches);
   return selection.takes(table.schema, table.name) &&
          (suits_a_glob || selection.names(table.schema, table.name));
@@ -184,6 +185,14 @@ Result<> read_attributes(Session& session, std::map<Oid, TableFacts>& tables, Ca
 
 std::string Listing::sql() const {
   return identifier(schema) + '.' + identifier(name);
+}
+
+std::string Listing::own_rows_sql() const {
+  if (!query.empty()) {
+    // It may end in a comment.
+    return fmt::format("({}\n) query", query);
+  }
+  return (partitioned() ? "" : "ONLY ") + sql();
 }
 
 const Attribute* TableFacts::find(std::string_view column) const {

@@ -38,12 +38,15 @@ struct Listing {
   // Only of selected tables and their leaves, in the index's order:
   Names primary_key;  ///< Not if it is deferrable: it then may be broken between two changes.
   Names identity;     ///< The replica identity's columns, unless it is full.
+  std::string query;  ///< If it is one's result, which has a name and no schema.
 
-  [[nodiscard]] std::string full_name() const { return schema + '.' + name; }
+  [[nodiscard]] std::string full_name() const { return full_name_of(schema, name); }
   [[nodiscard]] std::string sql() const;
   [[nodiscard]] const Names& unique_key() const { return full_identity ? primary_key : identity; }
   /// For a FROM clause. Rows of the tables that inherit from it are not its own.
-  [[nodiscard]] std::string own_rows_sql() const { return (partitioned() ? "" : "ONLY ") + sql(); }
+  [[nodiscard]] std::string own_rows_sql() const;
+  /// Its rows are worked out when they are asked for, which may take any time.
+  [[nodiscard]] bool computed() const { return kind == 'v' || kind == 'f'; }
   [[nodiscard]] bool partitioned() const { return kind == 'p'; }
   bool operator==(const Listing&) const = default;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "connectors/postgres/load/source.hpp"
 #include "connectors/postgres/quoting.hpp"
 #include "connectors/postgres/setup.hpp"
 #include "connectors/postgres/source.hpp"
@@ -16,6 +17,7 @@ namespace {
 using config::TablePattern;
 using config::Value;
 
+constexpr Duration usual_commit_interval{100};
 constexpr std::size_t longest_name = 63;
 /// A job's name may have 48 characters.
 constexpr std::size_t longest_prefix = longest_name - 48;
@@ -131,7 +133,7 @@ void read_slot_and_publication(const Value& from, Connection& connection, Option
   options.copy_slot = connection.usual_name("copy_").substr(0, longest_name - 16) +
                       sha256(options.slot).substr(0, 16);
   options.in_use = connection.in_use;
-  connection.in_use->publications.push_back(options.publication);
+  connection.in_use->publications.emplace(options.publication, options.job);
   const auto [user, is_first] = connection.in_use->slots.emplace(options.slot, options.job);
   if (!is_first && user->second != options.job) {
     (slot ? slot : from["connection"])
@@ -140,39 +142,91 @@ void read_slot_and_publication(const Value& from, Connection& connection, Option
   }
 }
 
+void refuse_all(std::initializer_list<Value> values, std::string_view cause, std::string_view fix) {
+  for (const Value& value : values) {
+    if (value) {
+      value.refuse(cause, fix);
+    }
+  }
+}
+
+Query read_query(const Value& from) {
+  refuse_all({from["table"], from["tables"], from["exclude"]}, "cannot go together with `query`",
+             "remove it, or give it a stream of its own");
+  const Query query{.name = from["name"].text(), .text = from["query"].verbatim()};
+  if (query.name.empty()) {
+    from["name"].refuse("is missing", "name the table that the query's rows make");
+  }
+  if (query.text.find_first_not_of(" \t\r\n;") == std::string::npos || query.text.contains('\0')) {
+    from["query"].refuse("this is not a query", "write one SELECT statement");
+  }
+  return query;
+}
+
 Options read_options(const config::JobEntry& entry, Connection& connection) {
   const Value& from = entry.from;
   from.allow_keys({"connection", "table", "tables", "exclude", "columns", "exclude_columns", "slot",
-                   "publication"});
+                   "publication", "query", "name"});
+  const bool is_query = static_cast<bool>(from["query"]);
   Options options{
       .server = connection.server,
       .job = entry.name,
       .is_stream = entry.is_stream,
-      .selection = read_selection(from),
-      .choice = read_choice(from, entry.key, static_cast<bool>(from["table"]), {}),
+      .selection = is_query ? Selection() : read_selection(from),
+      .query = is_query ? std::optional(read_query(from)) : std::nullopt,
+      .choice = read_choice(from, entry.key, is_query || from["table"], {}),
       .stall_on_schema_change = entry.on_schema_change.keyword({"evolve", "stall"}) == "stall",
       .ignore_truncate = entry.on_truncate.keyword({"apply", "ignore"}) == "ignore"};
   for (const auto& [pattern, settings] : entry.overrides) {
     options.overrides.emplace_back(
         pattern, read_choice(settings, settings["key"], pattern.names_a_table(), options.choice));
   }
-  read_slot_and_publication(from, connection, options);
+  if (!is_query) {
+    refuse_all({from["name"]}, "applies only to a `query`", "remove it");
+  }
   return options;
 }
 
-SourcePlan plan(const config::JobEntry& entry, Connection& connection) {
-  const Options options = read_options(entry, connection);
-  FixedSettings fixed{{"slot", options.slot}, {"publication", options.publication}};
-  if (entry.from["table"] && !options.selection.tables.empty()) {
+FixedSettings with_table(FixedSettings fixed, const Value& from, const Options& options) {
+  if (from["table"] && !options.selection.tables.empty()) {
     fixed["table"] = options.selection.tables.front().text();
   }
+  return fixed;
+}
+
+SourcePlan plan_load(const config::JobEntry& entry, Options options) {
+  const Value& from = entry.from;
+  refuse_all({from["slot"], from["publication"], entry.on_truncate},
+             "does not apply to a load, which reads no changes", "remove it, or use `mode: cdc`");
+  options.selection.unlogged_too = true;
   return {.system = "postgres",
-          .fixed = std::move(fixed),
+          .fixed = with_table({{"mode", "load"}}, from, options),
+          .has_tables = true,
+          .is_query = options.query.has_value(),
+          .provisional = options.query && options.choice_for("", options.query->name).key.empty(),
+          .default_commit_interval = usual_commit_interval,
+          .make = [options](const JobContext& job, std::unique_ptr<Source> /*predecessor*/) {
+            return make_load_source(options, job);
+          }};
+}
+
+SourcePlan plan(const config::JobEntry& entry, Connection& connection) {
+  Options options = read_options(entry, connection);
+  if (entry.mode == Mode::load) {
+    return plan_load(entry, std::move(options));
+  }
+  refuse_all({entry.from["query"]}, "applies only to a load, since a query has no changes",
+             "make it a stream with `mode: load`");
+  read_slot_and_publication(entry.from, connection, options);
+  return {.system = "postgres",
+          .fixed = with_table(
+              {{"mode", "cdc"}, {"slot", options.slot}, {"publication", options.publication}},
+              entry.from, options),
           .has_tables = true,
           .has_changes = true,
           .takes_over = !options.own_slot,
           .default_start = options.own_slot ? Start::beginning : Start::present,
-          .default_commit_interval = Duration(100),
+          .default_commit_interval = usual_commit_interval,
           .make = [options](const JobContext& job, std::unique_ptr<Source> /*predecessor*/) {
             return make_source(options, job);
           }};
@@ -185,8 +239,8 @@ config::Endpoints connection(const Value& connection) {
   return {.source = [it](const config::JobEntry& entry) { return plan(entry, *it); },
           .connection = {.release_source =
                              [it](const JobContext& job, const Progress& progress, Call& call) {
-                               return release(it->server, *it->in_use, it->usual_name(job.name),
-                                              progress, call);
+                               return release(it->server, *it->in_use, job.name,
+                                              it->usual_name(job.name), progress, call);
                              },
                          .leavings =
                              [it](const JobContext& job, Call& call) {

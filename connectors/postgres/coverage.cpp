@@ -83,9 +83,9 @@ Result<bool> Coverage::covers(const Names& key, const Tracked& tracked, const Sh
     return fail(keys.error());
   }
   keys->push_back(key);
-  Result<Answers> answers =
-      control_.ask("compare keys of " + record.full_name(),
-                   operators_statement(shape) + coverage_query(shape, record.cursor, *keys), call);
+  Result<Answers> answers = control_.ask(
+      "compare keys of " + record.full_name(),
+      search_path_statement(shape) + coverage_query(shape, record.cursor, *keys), call);
   if (!answers) {
     return fail(answers.error());
   }
@@ -139,7 +139,7 @@ Result<Tuple> Coverage::with_unchanged_values(Tuple tuple, const Tracked& tracke
   }
   Result<Answers> rows =
       control_.ask("read a row of " + tracked.record.full_name(),
-                   operators_statement(shape) +
+                   search_path_statement(shape) +
                        lookup_query(*tracked.facts, shape, sort_key_in(shape, tuple), columns),
                    call);
   if (!rows || rows->empty()) {

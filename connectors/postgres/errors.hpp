@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <iterator>
 #include <string>
 #include <utility>
 #include <vector>
@@ -40,6 +42,12 @@ inline Finding warning(const std::string& text, std::vector<std::string> hints =
 
 inline void append(Errors& errors, const Errors& more) {
   errors.insert(errors.end(), more.begin(), more.end());
+}
+
+inline Findings findings_of(const Errors& errors) {
+  Findings findings;
+  std::ranges::transform(errors, std::back_inserter(findings), Finding::problem);
+  return findings;
 }
 
 /// The first error, which stands for them all.

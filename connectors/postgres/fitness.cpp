@@ -24,15 +24,15 @@ class Examination {
         choice_(options.choice_for(table.schema, table.name)),
         name_(table.full_name()) {}
 
-  /// Each test relies on those before it.
   [[nodiscard]] Errors of_stream() const {
-    for (const auto test : {&Examination::kind, &Examination::identity, &Examination::generated,
-                            &Examination::key, &Examination::identity_taken}) {
-      if (std::optional<Error> problem = (this->*test)()) {
-        return {std::move(*problem)};
-      }
-    }
-    return survey_.publication ? survey_.publication->problems(table_) : Errors();
+    const Errors errors =
+        first_failing({&Examination::kind, &Examination::selected, &Examination::identity,
+                       &Examination::generated, &Examination::key, &Examination::identity_taken});
+    return errors.empty() && survey_.publication ? survey_.publication->problems(table_) : errors;
+  }
+
+  [[nodiscard]] Errors of_load() const {
+    return first_failing({&Examination::selected, &Examination::key});
   }
 
   [[nodiscard]] Errors of_copy() const {
@@ -51,7 +51,9 @@ class Examination {
                         {fmt::format("Run: GRANT SELECT ON {} TO {};", table_.sql(), role)}));
     }
     for (const std::string& column : table_.unique_key()) {
-      if (const std::string& schema = table_.find(column)->base.closed_schema; !schema.empty()) {
+      const Attribute* const attribute = table_.find(column);
+      if (const std::string schema = attribute ? attribute->base.closed_schema : "";
+          !schema.empty()) {
         errors.push_back(
             lasting_error(fmt::format("the role '{}' may not use the type of the column '{}' of {}",
                                       survey_.user, column, name_),
@@ -70,7 +72,6 @@ class Examination {
 
   [[nodiscard]] Errors of_entry() const {
     Errors errors;
-
     for (const Names& listed :
          {choice_.columns, choice_.for_one_table ? choice_.exclude_columns : Names()}) {
       for (const std::string& column : listed) {
@@ -83,13 +84,24 @@ class Examination {
       errors.push_back(lasting_error(fmt::format("two tables are both called {}", name_),
                                      {"Rename one, or list it in `exclude`, in double quotes."}));
     }
-    if (std::optional<Error> problem = publishing()) {
-      errors.push_back(std::move(*problem));
-    }
     return errors;
   }
 
+  [[nodiscard]] Errors of_publishing() const { return first_failing({&Examination::publishing}); }
+
  private:
+  using Test = std::optional<Error> (Examination::*)() const;
+
+  /// Each test relies on those before it.
+  [[nodiscard]] Errors first_failing(std::initializer_list<Test> tests) const {
+    for (const Test test : tests) {
+      if (std::optional<Error> problem = (this->*test)()) {
+        return {std::move(*problem)};
+      }
+    }
+    return {};
+  }
+
   [[nodiscard]] bool takes(const Attribute& attribute) const {
     return survey_.streams(attribute) && choice_.takes(attribute.declaration.name);
   }
@@ -126,6 +138,10 @@ class Examination {
             {fmt::format("Run: ALTER TABLE {} SET LOGGED;", part.sql())});
       }
     }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Error> selected() const {
     for (const Listing& ancestor : table_.ancestors) {
       if (options_.selection.takes(ancestor.schema, ancestor.name)) {
         return lasting_error(fmt::format("{} is a partition of {}, which is captured too", name_,
@@ -283,6 +299,15 @@ Errors copy_problems(const TableFacts& table, const Survey& survey, const Option
 Errors entry_problems(const TableFacts& table, const Survey& survey, const Options& options) {
   const Examination examination(table, survey, options);
   Errors errors = examination.of_stream();
+  append(errors, examination.of_copy());
+  append(errors, examination.of_entry());
+  append(errors, examination.of_publishing());
+  return errors;
+}
+
+Errors load_problems(const TableFacts& table, const Survey& survey, const Options& options) {
+  const Examination examination(table, survey, options);
+  Errors errors = examination.of_load();
   append(errors, examination.of_copy());
   append(errors, examination.of_entry());
   return errors;

@@ -19,6 +19,9 @@ Errors copy_problems(const TableFacts& table, const Survey& survey, const Option
 /// All that keeps the job from taking the table on, the two kinds above included.
 Errors entry_problems(const TableFacts& table, const Survey& survey, const Options& options);
 
+/// All that keeps a load from reading the table.
+Errors load_problems(const TableFacts& table, const Survey& survey, const Options& options);
+
 /// An error for each table that is named in the configuration and does not exist.
 Errors missing_tables(const Survey& survey, const Options& options);
 

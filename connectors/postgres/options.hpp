@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -21,10 +22,15 @@ inline bool among(const Names& names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
 }
 
+inline std::string full_name_of(const std::string& schema, const std::string& name) {
+  return schema.empty() ? name : schema + '.' + name;
+}
+
 /// Which tables a job takes.
 struct Selection {
   std::vector<config::TablePattern> tables;
   std::vector<config::TablePattern> exclude;
+  bool unlogged_too = false;  ///< For a glob.
 
   [[nodiscard]] bool matches(std::string_view schema, std::string_view name) const {
     return std::ranges::any_of(tables, [&](const auto& it) { return it.matches(schema, name); });
@@ -57,7 +63,21 @@ struct Choice {
 /// What all the configured jobs of one connection use.
 struct InUse {
   std::map<std::string, std::string> slots;  ///< Each with its job.
-  Names publications;
+  std::multimap<std::string, std::string> publications;
+
+  [[nodiscard]] InUse by_others_than(const std::string& job) const {
+    InUse others = *this;
+    const auto is_own = [&](const auto& entry) { return entry.second == job; };
+    std::erase_if(others.slots, is_own);
+    std::erase_if(others.publications, is_own);
+    return others;
+  }
+};
+
+/// What a load reads in place of tables.
+struct Query {
+  std::string name;
+  std::string text;
 };
 
 struct Options {
@@ -71,6 +91,7 @@ struct Options {
   bool own_slot = true;  ///< Else it is someone else's, and never made, altered or dropped.
   bool own_publication = true;
   Selection selection;
+  std::optional<Query> query;
   Choice choice;
   std::vector<std::pair<config::TablePattern, Choice>> overrides;
   bool stall_on_schema_change = false;

@@ -9,6 +9,11 @@
 namespace sinkd::postgres {
 namespace {
 
+/// A query, and the functions that a view calls, were written for the role's own path.
+constexpr auto own_path_statement = R"(
+  SELECT set_config(name, coalesce(nullif(reset_val, ''), 'pg_catalog') || {}, true)
+  FROM pg_settings WHERE name = 'search_path';)";
+
 template <typename Items, typename Spell>
 std::string listed(const Items& items, Spell spell) {
   std::string list;
@@ -44,34 +49,50 @@ std::string hash_expression(const Shape& shape) {
                      }));
 }
 
-}  // namespace
-
-std::string operators_statement(const Shape& shape) {
-  std::string statement = "SET LOCAL search_path = pg_catalog";
-  for (const Shape::KeyPart& part : shape.sort_key) {
-    if (!part.type.extension_schema.empty()) {
-      statement += ", " + part.type.extension_schema;
-    }
-  }
-  return statement + ';';
+std::string all_columns(const Shape& shape) {
+  return listed(shape.table->columns, [](const Column& column) { return identifier(column.name); });
 }
 
-std::string copy_statement(const Listing& table, const Shape& shape, const Cursor& cursor) {
-  std::string columns =
-      listed(shape.table->columns, [](const Column& column) { return identifier(column.name); });
-  std::string order;
-  std::string condition = "true";
-  const bool resumes = cursor.stage == Cursor::Stage::partial;
-  if (shape.sort_key.empty()) {
-    order = hash_expression(shape);
-    columns += ',' + order;
-    condition = resumes ? order + " >= " + literal(cursor.last.front()) : condition;
-  } else {
-    order = key_columns(shape);
-    condition =
-        resumes ? fmt::format("({}) > ({})", order, key_values(shape, cursor.last)) : condition;
+std::string after_key(const Shape& shape, const Names& key) {
+  std::string condition = fmt::format("({}) > ({})", key_columns(shape), key_values(shape, key));
+  for (const Shape::KeyPart& part : shape.sort_key) {
+    condition += shape.unproven_key ? " OR " + column_name(shape, part.column) + " IS NULL" : "";
   }
-  return fmt::format("COPY (SELECT {} FROM {} WHERE {} ORDER BY {}) TO STDOUT", columns,
+  return condition;
+}
+
+}  // namespace
+
+std::string search_path_statement(const Shape& shape) {
+  std::string extensions;
+  for (const Shape::KeyPart& part : shape.sort_key) {
+    if (!part.type.extension_schema.empty()) {
+      extensions += ", " + part.type.extension_schema;
+    }
+  }
+  return shape.computed ? fmt::format(own_path_statement, literal(extensions))
+                        : fmt::format("SET LOCAL search_path = pg_catalog{};", extensions);
+}
+
+std::string unordered_query(const Listing& table, const Shape& shape) {
+  return fmt::format("SELECT {} FROM {}", all_columns(shape), table.own_rows_sql());
+}
+
+std::string ordered_query(const Listing& table, const Shape& shape, const Cursor& cursor) {
+  const bool hashed = shape.sort_key.empty();
+  const std::string order = hashed ? hash_expression(shape) : key_columns(shape);
+  std::string extra;
+  if (hashed) {
+    extra = ',' + order;
+  } else if (shape.unproven_key) {
+    extra = fmt::format(", count(*) OVER (ORDER BY {} RANGE CURRENT ROW) > 1", order);
+  }
+  std::string condition = "true";
+  if (cursor.stage == Cursor::Stage::partial) {
+    condition =
+        hashed ? order + " >= " + literal(cursor.last.front()) : after_key(shape, cursor.last);
+  }
+  return fmt::format("SELECT {}{} FROM {} WHERE {} ORDER BY {}", all_columns(shape), extra,
                      table.own_rows_sql(), condition, order);
 }
 

@@ -305,4 +305,35 @@ Error Session::refused(const pg_result* result) {
   return error;
 }
 
+Result<std::vector<Declaration>> Session::result_columns(std::string doing, const std::string& sql,
+                                                         Call& call) {
+  PGconn* const connection = connection_.get();
+  doing_ = std::move(doing);
+  sqlstate_.clear();
+  const Result<Answers> parsed =
+      PQsendPrepare(connection, "", sql.c_str(), 0, nullptr) != 0 ? answers(call) : fail(lost());
+  if (!parsed) {
+    return fail(parsed.error());
+  }
+  const Result<> ready =
+      PQsendDescribePrepared(connection, "") != 0 ? await_result(call) : fail(lost());
+  if (!ready) {
+    return fail(ready.error());
+  }
+  const std::shared_ptr<PGresult> result(PQgetResult(connection), PQclear);
+  const Result<Answers> ended = PQresultStatus(result.get()) == PGRES_COMMAND_OK
+                                    ? answers(call)
+                                    : fail(refused(result.get()));
+  if (!ended) {
+    return fail(ended.error());
+  }
+  std::vector<Declaration> columns;
+  for (int column = 0; column < PQnfields(result.get()); ++column) {
+    columns.push_back({.name = PQfname(result.get(), column),
+                       .type = PQftype(result.get(), column),
+                       .modifier = PQfmod(result.get(), column)});
+  }
+  return columns;
+}
+
 }  // namespace sinkd::postgres

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "connectors/postgres/options.hpp"
-#include "connectors/postgres/position.hpp"
+#include "connectors/postgres/pgoutput.hpp"
 #include "core/model/call.hpp"
 #include "core/model/error.hpp"
 
@@ -70,6 +70,10 @@ class Session {
   Result<Answers> ask(std::string doing, const std::string& sql, Call& call);
   Result<Answer> ask_one(std::string doing, const std::string& sql, Call& call);
   Result<> run(std::string doing, const std::string& sql, Call& call);
+
+  /// Parses one statement, and does not run it. Fails if there are several.
+  Result<std::vector<Declaration>> result_columns(std::string doing, const std::string& sql,
+                                                  Call& call);
 
   /// `ask` in steps, for a statement that may take long.
   Result<> send(std::string doing, const std::string& sql, Call& call);

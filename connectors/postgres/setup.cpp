@@ -65,7 +65,7 @@ Result<> drop_former(const Options& options, const Bookmark& bookmark, const Log
                                                      !options.in_use->slots.contains(former.slot));
   const bool publication_is_ours = !former.publication.empty() &&
                                    former.server.database == bookmark.server.database &&
-                                   !among(options.in_use->publications, former.publication);
+                                   !options.in_use->publications.contains(former.publication);
   const Result<> dropped =
       slot_is_ours ? drop_slot(control, former.slot, call, Reach::any_database) : Result<>();
   return dropped && publication_is_ours ? drop_publication(control, former.publication, call)
@@ -130,8 +130,8 @@ Result<Delta> establish(const Options& options, Bookmark bookmark, const Log& lo
   return delta;
 }
 
-Result<> release(const Server& server, const InUse& in_use, const std::string& usual_name,
-                 const Progress& progress, Call& call) {
+Result<> release(const Server& server, const InUse& configured, const std::string& job,
+                 const std::string& usual_name, const Progress& progress, Call& call) {
   Result<Bookmark> bookmark = Bookmark::parse(progress);
   Result<Session> session =
       bookmark ? Session::connect(server, Session::Kind::sql, call) : fail(bookmark.error());
@@ -139,11 +139,13 @@ Result<> release(const Server& server, const InUse& in_use, const std::string& u
     return fail(session.error());
   }
   const bool says = bookmark->begun || bookmark->position;
+  // An ended stream is still in the configuration.
+  const InUse in_use = says ? configured.by_others_than(job) : configured;
   const std::string& slot = says ? bookmark->own_slot : usual_name;
   const std::string& publication = says ? bookmark->own_publication : usual_name;
   const Result<> dropped =
       slot.empty() || in_use.slots.contains(slot) ? Result<>() : drop_slot(*session, slot, call);
-  const bool spared = publication.empty() || among(in_use.publications, publication);
+  const bool spared = publication.empty() || in_use.publications.contains(publication);
   return dropped && !spared ? drop_publication(*session, publication, call) : dropped;
 }
 

@@ -20,8 +20,8 @@ Result<Delta> establish(const Options& options, Bookmark bookmark, const Log& lo
 
 /// Drops what the progress says the job has made or, if it says nothing, what has the `usual_name`.
 /// Spares what another job now uses.
-Result<> release(const Server& server, const InUse& in_use, const std::string& usual_name,
-                 const Progress& progress, Call& call);
+Result<> release(const Server& server, const InUse& configured, const std::string& job,
+                 const std::string& usual_name, const Progress& progress, Call& call);
 
 /// For ConnectionPlan::leavings.
 Result<std::string> leavings(const Server& server, const InUse& in_use, const std::string& slot,

@@ -103,6 +103,7 @@ Shape Shape::of(const Relation& relation, const Tracked& tracked, const Types& t
   }
   table.key = places_of(record.key, table);
   if (tracked.facts) {
+    shape.computed = tracked.facts->computed();
     shape.sort_key = sort_key_of(*tracked.facts, table);
     // If it is full by now, the old changes must still get through.
     if (omits_values && !tracked.facts->full_identity) {

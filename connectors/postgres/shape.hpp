@@ -54,8 +54,10 @@ struct Shape {
   std::vector<std::size_t> money;
   /// A unique key by which the table is copied. If there is none, its rows' hashes serve.
   std::vector<KeyPart> sort_key;
-  std::string order;        ///< For Cursor::order.
-  bool identifies = false;  ///< An old tuple has all that is needed to find its row.
+  bool computed = false;      ///< See Listing::computed.
+  bool unproven_key = false;  ///< Only the user says that the sort key is unique, and never NULL.
+  std::string order;          ///< For Cursor::order.
+  bool identifies = false;    ///< An old tuple has all that is needed to find its row.
 };
 
 /// What the server would send for the table as it is now.

@@ -92,8 +92,12 @@ Result<> Snapshot::start_next_table(Call& call) {
   if (!shape) {
     return fail(shape.error());
   }
-  const TableCopy::Place place{.first = !roster_.any_row_copied(), .last = tables_.empty()};
-  return copy_.emplace(*round_, tracked, std::move(*shape), place).start(call);
+  CopiedRows rows(tracked, std::move(*shape),
+                  {.first = !roster_.any_row_copied(),
+                   .last = tables_.empty(),
+                   .log_position = round_->limit(),
+                   .moment = round_->moment()});
+  return copy_.emplace(round_->view(), *tracked.facts, std::move(rows)).start(call);
 }
 
 bool Snapshot::round_is_over() const {

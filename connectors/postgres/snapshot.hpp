@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "connectors/postgres/roster.hpp"
+#include "connectors/postgres/round.hpp"
 #include "connectors/postgres/table_copy.hpp"
 
 namespace sinkd::postgres {

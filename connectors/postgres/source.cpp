@@ -12,12 +12,6 @@ using Clock = std::chrono::steady_clock;
 /// Each look costs a connection.
 constexpr Duration look_interval_while_closed = std::chrono::seconds(5);
 
-Findings findings_of(const Errors& errors) {
-  Findings findings;
-  std::ranges::transform(errors, std::back_inserter(findings), Finding::problem);
-  return findings;
-}
-
 Result<Source::Opened> to_commit_first(const Result<Delta>& delta) {
   if (!delta) {
     return fail(delta.error());

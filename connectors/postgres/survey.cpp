@@ -40,7 +40,7 @@ bool Survey::has_become_partition(Oid table) const {
 
 bool Survey::streams(const Attribute& attribute) const {
   const bool stored_too = publication ? publication->generated_columns : version >= 18'0000;
-  return attribute.generated == 0 || (attribute.generated == 's' && stored_too);
+  return for_load || attribute.generated == 0 || (attribute.generated == 's' && stored_too);
 }
 
 }  // namespace sinkd::postgres

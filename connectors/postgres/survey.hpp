@@ -12,7 +12,7 @@ struct Survey {
   [[nodiscard]] const TableFacts* find(std::string_view name) const;
   /// For a table that a glob no longer selects: its rows now count as its parent's.
   [[nodiscard]] bool has_become_partition(Oid table) const;
-  /// Whether the log has the column. A copy reads just those that it has.
+  /// Whether the log has the column. A copy that changes will follow reads just those that it has.
   [[nodiscard]] bool streams(const Attribute& attribute) const;
 
   Catalog catalog;
@@ -20,6 +20,7 @@ struct Survey {
   int version = 0;
   std::string user;
   std::string database;
+  bool for_load = false;
 };
 
 }  // namespace sinkd::postgres

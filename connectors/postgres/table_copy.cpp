@@ -1,6 +1,6 @@
 #include "connectors/postgres/table_copy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "connectors/postgres/copy_text.hpp"
 #include "connectors/postgres/order.hpp"
@@ -9,13 +9,9 @@
 namespace sinkd::postgres {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+constexpr std::size_t longest_quoted_value = 100;
 
-constexpr auto working_query = R"(
-  SELECT EXISTS (SELECT FROM pg_stat_activity WHERE pid = {} AND state = 'active'
-                 AND wait_event IS DISTINCT FROM 'ClientWrite'))";
-
-Edge edge_of(bool first, bool last, TableCopy::Place place) {
+Edge edge_of(bool first, bool last, const CopiedRows::Place& place) {
   if (last) {
     return place.last ? Edge::last : Edge::last_of_table;
   }
@@ -27,92 +23,18 @@ Edge edge_of(bool first, bool last, TableCopy::Place place) {
 
 }  // namespace
 
-TableCopy::TableCopy(Round& round, Tracked& tracked, Shape shape, Place place)
-    : round_(round),
-      tracked_(tracked),
-      shape_(std::move(shape)),
-      place_(place),
-      repeats_to_skip_(tracked.record.cursor.repeats) {}
-
-Result<> TableCopy::start(Call& call) {
-  const std::string doing = "copy " + tracked_.record.full_name();
-  const Result<> set = round_.view().run(doing, operators_statement(shape_), call);
-  return set ? round_.view().send(
-                   doing, copy_statement(*tracked_.facts, shape_, tracked_.record.cursor), call)
-             : set;
-}
-
-Result<Halt> TableCopy::read(Batch& batch, const Want& want, Session& control, Call& call) {
-  Result<Halt> halt = fill(batch, want, call);
-  if (done() || !batch.rows.empty()) {
-    batch.tables = {shape_.table};
-  }
-  if (batch.rows.empty()) {
-    const Result<> excused = halt == Halt::quiet ? excuse_silence(control, call) : Result<>();
-    return excused ? halt : fail(excused.error());
-  }
-  heard_at_ = Clock::now();
-  const TableRecord& record = tracked_.record;
-  batch.origins = {{.id = fmt::format("copy/{}", record.oid),
-                    .name = "the snapshot",
-                    .unit = "row",
-                    .transaction = round_.moment()}};
-  Cursor& cursor = tracked_.record.cursor;
-  if (!done() && !shape_.sort_key.empty()) {
-    cursor.last.clear();
-    for (const Shape::KeyPart& part : shape_.sort_key) {
-      cursor.last.emplace_back(batch.text(batch.after(batch.rows.back())[part.column]));
-    }
-  }
-  return halt;
-}
-
-Result<Halt> TableCopy::fill(Batch& batch, const Want& want, Call& call) {
-  Session& view = round_.view();
-  if (!answered_) {
-    if (answered_ = view.answered(); !answered_) {
-      return Halt::quiet;
-    }
-    if (const Result<Answers> begun = view.answers(call); !begun) {
-      return fail(begun.error());
-    }
-  }
-  while (!is_full(batch, want)) {
-    Result<Chunk> chunk = view.receive(call);
-    if (!chunk) {
-      return fail(chunk.error());
-    }
-    if (!*chunk && view.copying()) {
-      return Halt::quiet;
-    }
-    flowing_ = true;
-    if (const Result<> added = next_ ? add_row(batch, !*chunk) : Result<>(); !added) {
-      return fail(added.error());
-    }
-    next_ = std::move(*chunk);
-    if (!next_) {
-      tracked_.record.cursor = {.stage = Cursor::Stage::done, .rows = tracked_.record.cursor.rows};
-      break;
-    }
-  }
-  return Halt::more;
-}
-
-Result<> TableCopy::add_row(Batch& batch, bool last) {
-  const std::size_t first_byte = batch.bytes.size();
+Result<std::size_t> CopiedRows::decode(std::string_view line, std::size_t extras,
+                                       Batch& batch) const {
   const std::size_t first_cell = batch.cells.size();
-  const bool hashed = shape_.sort_key.empty();
-  if (!decode_copy_line(next_.bytes(), batch) ||
-      batch.cells.size() != first_cell + shape_.fields.size() + (hashed ? 1 : 0)) {
+  if (!decode_copy_line(line, batch) ||
+      batch.cells.size() != first_cell + shape_.fields.size() + extras) {
     return fail(passing_error(
         fmt::format("a copied row of {} is cut short or malformed", tracked_.record.full_name())));
   }
-  if (hashed && !count_hash(batch.text(batch.cells.back()))) {
-    heard_at_ = Clock::now();
-    batch.bytes.resize(first_byte);
-    batch.cells.resize(first_cell);
-    return {};
-  }
+  return first_cell;
+}
+
+void CopiedRows::add(std::size_t first_cell, bool last, Batch& batch) {
   shape_.convert(batch, first_cell);
   Cursor& cursor = tracked_.record.cursor;
   const bool first = cursor.stage == Cursor::Stage::waiting;
@@ -121,44 +43,132 @@ Result<> TableCopy::add_row(Batch& batch, bool last) {
     cursor.order = shape_.order;
   }
   batch.rows.push_back({.position = ++cursor.rows,
-                        .log_position = round_.limit(),
+                        .log_position = place_.log_position,
                         .after = static_cast<std::uint32_t>(first_cell),
                         .op = Op::read,
                         .edge = edge_of(first, last, place_)});
+}
+
+void CopiedRows::finish() {
+  tracked_.record.cursor = {.stage = Cursor::Stage::done, .rows = tracked_.record.cursor.rows};
+}
+
+void CopiedRows::label(Batch& batch) const {
+  batch.tables = {shape_.table};
+  batch.origins = {{.id = fmt::format("copy/{}", tracked_.record.oid),
+                    .name = "the snapshot",
+                    .unit = "row",
+                    .transaction = place_.moment}};
+}
+
+TableCopy::TableCopy(Session& view, const Listing& table, CopiedRows rows)
+    : rows_(std::move(rows)),
+      preparation_(search_path_statement(rows_.shape())),
+      query_(ordered_query(table, rows_.shape(), cursor())),
+      stream_(view, table),
+      repeats_to_skip_(cursor().repeats) {}
+
+Result<> TableCopy::start(Call& call) {
+  return stream_.start(preparation_, query_, call);
+}
+
+Result<Halt> TableCopy::read(Batch& batch, const Want& want, Session& control, Call& call) {
+  Result<Halt> halt = fill(batch, want, call);
+  if (done() || !batch.rows.empty()) {
+    rows_.label(batch);
+  }
+  if (batch.rows.empty()) {
+    const Result<> excused =
+        halt == Halt::quiet ? stream_.excuse_silence(control, call) : Result<>();
+    return excused ? halt : fail(excused.error());
+  }
+  if (!done() && !dear_to_resume()) {
+    cursor().last.clear();
+    for (const Shape::KeyPart& part : rows_.shape().sort_key) {
+      cursor().last.emplace_back(batch.text(batch.after(batch.rows.back())[part.column]));
+    }
+  }
+  return halt;
+}
+
+Result<Halt> TableCopy::fill(Batch& batch, const Want& want, Call& call) {
+  while (!is_full(batch, want)) {
+    Result<Chunk> chunk = stream_.next(call);
+    if (!chunk) {
+      return fail(chunk.error());
+    }
+    if (!*chunk && !stream_.ended()) {
+      return Halt::quiet;
+    }
+    if (const Result<> added = next_ ? add_row(batch, !*chunk) : Result<>(); !added) {
+      return fail(added.error());
+    }
+    next_ = std::move(*chunk);
+    if (!next_) {
+      rows_.finish();
+      break;
+    }
+  }
+  return Halt::more;
+}
+
+Result<> TableCopy::add_row(Batch& batch, bool last) {
+  const std::size_t first_byte = batch.bytes.size();
+  const bool hashed = dear_to_resume();
+  const bool unproven = rows_.shape().unproven_key;
+  const Result<std::size_t> first_cell =
+      rows_.decode(next_.bytes(), hashed || unproven ? 1 : 0, batch);
+  if (!first_cell) {
+    return fail(first_cell.error());
+  }
+  if (hashed && !count_hash(batch.text(batch.cells.back()))) {
+    batch.bytes.resize(first_byte);
+    batch.cells.resize(*first_cell);
+    return {};
+  }
+  if (Result<> sound = unproven ? verify_key(batch, *first_cell) : Result<>(); !sound) {
+    return sound;
+  }
+  rows_.add(*first_cell, last, batch);
   return {};
 }
 
 bool TableCopy::count_hash(std::string_view hash) {
-  Cursor& cursor = tracked_.record.cursor;
-  if (cursor.last.empty() || cursor.last.front() != hash) {
-    cursor.last.resize(1);
-    cursor.last.front() = hash;
-    cursor.repeats = repeats_to_skip_ = 0;
+  Cursor& it = cursor();
+  if (it.last.empty() || it.last.front() != hash) {
+    it.last.resize(1);
+    it.last.front() = hash;
+    it.repeats = repeats_to_skip_ = 0;
   }
   if (repeats_to_skip_ > 0) {
     --repeats_to_skip_;
     return false;
   }
-  ++cursor.repeats;
+  ++it.repeats;
   return true;
 }
 
-Result<> TableCopy::excuse_silence(Session& control, Call& call) {
-  if (Clock::now() - heard_at_ < call.patience()) {
+Result<> TableCopy::verify_key(const Batch& batch, std::size_t first_cell) const {
+  const Shape& shape = rows_.shape();
+  const auto cell = [&](const Shape::KeyPart& part) {
+    return batch.cells[first_cell + part.column];
+  };
+  const bool whole = std::ranges::all_of(shape.sort_key, &Cell::has_value, cell);
+  if (whole && batch.text(batch.cells.back()) == "f") {
     return {};
   }
-  const std::string name = tracked_.record.full_name();
-  Result<Answer> working =
-      control.ask_one("copy " + name, fmt::format(working_query, round_.view().pid()), call);
-  if (!working) {
-    return fail(working.error());
+  Names key;
+  for (const Shape::KeyPart& part : shape.sort_key) {
+    const std::string_view value = cell(part).has_value() ? batch.text(cell(part)) : "NULL";
+    key.push_back(fmt::format("{}={}", shape.table->columns[part.column].name,
+                              printable(value.substr(0, longest_quoted_value))));
   }
-  if (flowing_ || !working->flag()) {
-    return fail(too_slow(
-        fmt::format("no row of {} has arrived for {}", name, duration_text(call.patience()))));
-  }
-  heard_at_ = Clock::now();
-  return {};
+  return fail(lasting_error(
+      fmt::format(
+          "the key of {} {} ({}), so a resumed load would lose rows", tracked().record.full_name(),
+          whole ? "is not unique: several rows have" : "is NULL in a row", fmt::join(key, ", ")),
+      {"Set `key` to columns that are unique and never NULL, or remove it. Then start again with "
+       "`--fresh`."}));
 }
 
 }  // namespace sinkd::postgres
