@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <thread>
 
@@ -50,6 +51,21 @@ std::string hint_for_login(std::string_view message) {
     return "Check `sslmode`, `sslrootcert` and the host's name in `url`.";
   }
   return "Check that the server is running, and the host, port, user and database in `url`.";
+}
+
+/// libpq keeps a refused login's SQLSTATE to itself.
+bool is_lasting_refusal(std::string_view message) {
+  const auto signs = {"authentication failed", "no password supplied",    "pg_hba.conf",
+                      "does not exist",        "not permitted to log in", "permission denied",
+                      "certificate",           "does not support SSL",    "replication role"};
+  return std::ranges::any_of(signs, [&](const char* sign) { return message.contains(sign); });
+}
+
+/// The connection, a conflict with another transaction, a lack of room, or the server's own state.
+bool may_pass(std::string_view sqlstate) {
+  const auto starts = {"08",    "25P03", "25006", "40", "53", "55P03",
+                       "55006", "57",    "58",    "72", "XX"};
+  return std::ranges::any_of(starts, [&](const char* it) { return sqlstate.starts_with(it); });
 }
 
 bool poll_for(int socket, short events, Duration longest) {
@@ -113,6 +129,7 @@ Result<> Session::log_in(Call& call) {
     if (next == PGRES_POLLING_FAILED || PQstatus(connection) == CONNECTION_BAD) {
       Error error = lost();
       error.hints = {hint_for_login(error.cause)};
+      error.recovery = is_lasting_refusal(error.cause) ? Recovery::needs_operator : Recovery::retry;
       return fail(std::move(error));
     }
     if (call.over()) {
@@ -167,7 +184,31 @@ Result<> Session::run(std::string doing, const std::string& sql, Call& call) {
   return rows ? Result<>() : fail(rows.error());
 }
 
+Result<Answers> Session::ask(std::string doing, const std::string& sql,
+                             std::span<const std::string> parameters, Call& call) {
+  if (const Result<> ready = prepare_to_send(std::move(doing), call); !ready) {
+    return fail(ready.error());
+  }
+  std::vector<const char*> values;
+  std::vector<int> sizes;
+  for (const std::string& parameter : parameters) {
+    values.push_back(parameter.data());
+    sizes.push_back(static_cast<int>(parameter.size()));
+  }
+  const std::vector<int> binary(parameters.size(), 1);
+  if (PQsendQueryParams(connection_.get(), sql.c_str(), static_cast<int>(values.size()), nullptr,
+                        values.data(), sizes.data(), binary.data(), 0) == 0) {
+    return fail(lost());
+  }
+  return answers(call);
+}
+
 Result<> Session::send(std::string doing, const std::string& sql, Call& call) {
+  const Result<> ready = prepare_to_send(std::move(doing), call);
+  return ready && PQsendQuery(connection_.get(), sql.c_str()) == 0 ? fail(lost()) : ready;
+}
+
+Result<> Session::prepare_to_send(std::string doing, Call& call) {
   doing_ = std::move(doing);
   // An earlier, shorter call may have given up on its answer.
   if (PQtransactionStatus(connection_.get()) == PQTRANS_ACTIVE) {
@@ -176,9 +217,6 @@ Result<> Session::send(std::string doing, const std::string& sql, Call& call) {
     }
   }
   sqlstate_.clear();
-  if (PQsendQuery(connection_.get(), sql.c_str()) == 0) {
-    return fail(lost());
-  }
   return {};
 }
 
@@ -188,19 +226,27 @@ bool Session::answered() {
 }
 
 Result<> Session::await_result(Call& call) {
+  Result<> alive;
+  while (alive && PQisBusy(connection_.get()) != 0) {
+    alive = exchange_bytes(call);
+  }
+  return alive;
+}
+
+Result<> Session::exchange_bytes(Call& call) {
   PGconn* const connection = connection_.get();
-  while (PQisBusy(connection) != 0) {
-    if (call.over()) {
-      return fail(too_slow(fmt::format("cannot {}: the server did not answer within {}", doing_,
-                                       duration_text(call.patience()))));
-    }
-    const int unsent = PQflush(connection);
-    if (PQisBusy(connection) != 0) {
-      poll_for(PQsocket(connection), unsent > 0 ? POLLIN | POLLOUT : POLLIN, wait_step);
-    }
-    if (unsent < 0 || PQconsumeInput(connection) == 0) {
-      return fail(lost());
-    }
+  if (call.over()) {
+    return fail(too_slow(fmt::format("cannot {}: the server did not answer within {}", doing_,
+                                     duration_text(call.patience()))));
+  }
+  const int unsent = PQflush(connection);
+  const bool waits = unsent > 0 || PQisBusy(connection) != 0;
+  if (waits && !poll_for(PQsocket(connection), unsent > 0 ? POLLIN | POLLOUT : POLLIN, wait_step) &&
+      watcher_) {
+    watcher_(doing_, call);
+  }
+  if (unsent < 0 || PQconsumeInput(connection) == 0) {
+    return fail(lost());
   }
   return {};
 }
@@ -216,7 +262,8 @@ Result<Answers> Session::answers(Call& call) {
       break;
     }
     const ExecStatusType status = PQresultStatus(result.get());
-    copying_ = status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH;
+    copying_ = status == PGRES_COPY_OUT || status == PGRES_COPY_IN || status == PGRES_COPY_BOTH;
+    rows_changed_ = parse_number<std::uint64_t>(PQcmdTuples(result.get())).value_or(0);
     if (rows && status == PGRES_FATAL_ERROR) {
       rows = fail(refused(result.get()));
     } else if (rows && status == PGRES_TUPLES_OK) {
@@ -253,6 +300,21 @@ Result<> Session::reply(std::string_view bytes) {
   return {};
 }
 
+Result<> Session::put(std::string_view bytes, Call& call) {
+  Result<> sent = reply(bytes);
+  while (sent && PQflush(connection_.get()) != 0) {
+    sent = exchange_bytes(call);
+  }
+  return sent;
+}
+
+Result<> Session::end_copy(Call& call) {
+  copying_ = false;
+  const Result<Answers> outcome =
+      PQputCopyEnd(connection_.get(), nullptr) == 1 ? answers(call) : fail(lost());
+  return outcome ? Result<>() : fail(outcome.error());
+}
+
 void Session::wait(Duration longest, const std::stop_token& stop) const {
   const int bell = ::eventfd(0, EFD_CLOEXEC);
   {
@@ -280,6 +342,10 @@ std::string Session::database() const {
   return PQdb(connection_.get());
 }
 
+bool Session::in_transaction() const {
+  return PQtransactionStatus(connection_.get()) != PQTRANS_IDLE;
+}
+
 Error Session::lost() const {
   return passing_error(
       fmt::format("cannot {}: {}", doing_, one_line(PQerrorMessage(connection_.get()))),
@@ -297,6 +363,8 @@ Error Session::refused(const pg_result* result) {
   }
   Error error = passing_error(fmt::format("cannot {}: {} (SQLSTATE {})", doing_,
                                           field(PG_DIAG_MESSAGE_PRIMARY), sqlstate_));
+  error.recovery = may_pass(sqlstate_) ? Recovery::retry : Recovery::needs_operator;
+  violated_ = field(PG_DIAG_CONSTRAINT_NAME);
   for (const char code : {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT}) {
     if (std::string text = field(code); !text.empty()) {
       error.hints.push_back(std::move(text));

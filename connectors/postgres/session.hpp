@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -75,6 +77,10 @@ class Session {
   Result<std::vector<Declaration>> result_columns(std::string doing, const std::string& sql,
                                                   Call& call);
 
+  /// One statement, whose parameters are in binary form.
+  Result<Answers> ask(std::string doing, const std::string& sql,
+                      std::span<const std::string> parameters, Call& call);
+
   /// `ask` in steps, for a statement that may take long.
   Result<> send(std::string doing, const std::string& sql, Call& call);
   /// Whether `answers` would return at once.
@@ -86,6 +92,15 @@ class Session {
   [[nodiscard]] bool copying() const { return copying_; }
   Result<> reply(std::string_view bytes);
 
+  /// After `COPY ... FROM STDIN`. If the server refuses a row, `end_copy` says so.
+  Result<> put(std::string_view bytes, Call& call);
+  Result<> end_copy(Call& call);
+
+  /// `watcher` is called now and then while the server keeps this session waiting.
+  void watch(std::function<void(std::string_view doing, Call&)> watcher) {
+    watcher_ = std::move(watcher);
+  }
+
   /// Until the server sends something, the time is up, or `stop` is requested.
   void wait(Duration longest, const std::stop_token& stop = {}) const;
 
@@ -93,8 +108,13 @@ class Session {
   [[nodiscard]] int pid() const;
   [[nodiscard]] std::string user() const;
   [[nodiscard]] std::string database() const;
+  [[nodiscard]] bool in_transaction() const;
+  /// By the last statement.
+  [[nodiscard]] std::uint64_t rows_changed() const { return rows_changed_; }
   /// Of the last error.
   [[nodiscard]] const std::string& sqlstate() const { return sqlstate_; }
+  /// The constraint or the index that the last error names.
+  [[nodiscard]] const std::string& violated() const { return violated_; }
 
  private:
   struct Finish {
@@ -104,13 +124,18 @@ class Session {
   explicit Session(pg_conn* connection) : connection_(connection) {}
   Result<> log_in(Call& call);
   Result<> set_forms(Call& call);
+  Result<> prepare_to_send(std::string doing, Call& call);
   Result<> await_result(Call& call);
+  Result<> exchange_bytes(Call& call);
   [[nodiscard]] Error lost() const;
   Error refused(const pg_result* result);
 
   std::unique_ptr<pg_conn, Finish> connection_;
   std::string doing_;
   std::string sqlstate_;
+  std::string violated_;
+  std::uint64_t rows_changed_ = 0;
+  std::function<void(std::string_view, Call&)> watcher_;
   bool copying_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "connectors/postgres/source.hpp"
 
 #include "connectors/postgres/capture.hpp"
+#include "connectors/postgres/destination/describe.hpp"
 #include "connectors/postgres/prerequisites.hpp"
 #include "connectors/postgres/setup.hpp"
 
@@ -33,6 +34,10 @@ class PostgresSource final : public Source {
     Checked checked{.tables = found->tables, .findings = findings_of(found->problems)};
     std::ranges::copy(found->warnings, std::back_inserter(checked.findings));
     return checked;
+  }
+
+  Result<Tables> describe(const Tables& tables, Call& call) override {
+    return postgres::describe(options_, tables, call);
   }
 
   Findings check_progress(const Progress& progress, Call& call) override {
