@@ -18,6 +18,10 @@ constexpr auto state_dir_key = "job/owner/state_dir";
 constexpr auto view_key = "job/owner/view";
 constexpr auto fixed_prefix = "job/fixed/";
 constexpr auto hydrated_key = "job/hydrated";
+constexpr auto spent_key = "job/spent";
+constexpr std::string_view stream_prefix = "job/run/";
+constexpr auto run_id_key = "job/run/id";
+constexpr auto tally_prefix = "job/run/table/";
 constexpr auto seal_key = "job/seal";
 
 /// 64-bit FNV-1a. It is part of the stored format.
@@ -41,15 +45,25 @@ std::uint64_t number(std::string_view text) {
   return value;
 }
 
+Volume volume_in(std::string_view text) {
+  return {.messages = number(text), .bytes = number(text.substr(text.find(' ') + 1))};
+}
+
 std::optional<std::string> unless_empty(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional(text);
 }
 
 FixedSettings fixed_settings(const JobPlan& plan) {
   FixedSettings settings{{"from", plan.source.system}, {"into", plan.destination.system}};
+  settings["mode"] = plan.stream.value_or(StreamPlan{}).mode == Mode::load ? "load" : "cdc";
   settings.insert(plan.source.fixed.begin(), plan.source.fixed.end());
   settings.insert(plan.destination.fixed.begin(), plan.destination.fixed.end());
   return settings;
+}
+
+std::string command_to_start_over(const JobPlan& plan) {
+  return plan.stream ? fmt::format("stream start --fresh {}", plan.name)
+                     : fmt::format("reset {} --yes", plan.name);
 }
 
 std::unexpected<Error> lost_progress(const JobPlan& plan, std::string_view how) {
@@ -59,9 +73,9 @@ std::unexpected<Error> lost_progress(const JobPlan& plan, std::string_view how) 
                             plan.name, how),
        .hints = {"If the connection now points at another server, or at another place for the "
                  "progress, put it back.",
-                 fmt::format("Otherwise run `sinkd reset {0} --yes` to start over, or `sinkd reset "
-                             "{0} --from-now --yes` to skip to the present.",
-                             plan.name)},
+                 fmt::format("Otherwise run `sinkd {}` to start over, or `sinkd reset "
+                             "{} --from-now --yes` to skip to the present.",
+                             command_to_start_over(plan), plan.name)},
        .recovery = Recovery::needs_operator});
 }
 
@@ -88,6 +102,22 @@ std::optional<Owner> Ledger::owner() const {
 
 bool Ledger::hydrated() const {
   return entries_.contains(hydrated_key);
+}
+
+bool Ledger::spent() const {
+  return entries_.contains(spent_key);
+}
+
+std::string Ledger::run_id() const {
+  return text(run_id_key);
+}
+
+Tally Ledger::tally() const {
+  Tally tally;
+  for (const auto& [table, volume] : section(entries_, tally_prefix)) {
+    tally[table] = volume_in(volume);
+  }
+  return tally;
 }
 
 std::uint64_t Ledger::generation() const {
@@ -119,10 +149,10 @@ Result<> Ledger::admit(const JobPlan& plan, std::uint64_t witnessed) const {
                    .cause = fmt::format("`{}` of '{}' was edited from '{}' to '{}' after it had "
                                         "committed",
                                         name, plan.name, committed, value),
-                   .hints = {"Undo the edit, or give the sink a new name.",
+                   .hints = {"Undo the edit, or give the job a new name.",
                              fmt::format("To start over under this name, run `sinkd reload "
-                                         "--no-check`, then `sinkd reset {} --yes`.",
-                                         plan.name)},
+                                         "--no-check`, then `sinkd {}`.",
+                                         command_to_start_over(plan))},
                    .recovery = Recovery::needs_operator});
     }
   }
@@ -138,10 +168,13 @@ Result<> Ledger::verify_seal(const JobPlan& plan) const {
 
 void Ledger::start_over(std::uint64_t witnessed) {
   const std::uint64_t next_generation = std::max(generation(), witnessed) + 1;
+  checksum_ = 0;
   for (const auto& [key, value] : std::exchange(entries_, {})) {
     changes_[key] = std::nullopt;
+    if (key.starts_with(stream_prefix)) {
+      put(key, value);
+    }
   }
-  checksum_ = 0;
   put(generation_key, std::to_string(next_generation));
 }
 
@@ -161,6 +194,7 @@ Result<> Ledger::forget_table(const JobPlan& plan, std::string_view table) {
                  .recovery = Recovery::needs_operator});
   }
   put(hydrated_key, std::nullopt);
+  put(spent_key, std::nullopt);
   return {};
 }
 
@@ -179,6 +213,26 @@ void Ledger::claim(const JobPlan& plan, const Owner& owner) {
 
 void Ledger::mark_hydrated() {
   put(hydrated_key, "true");
+}
+
+void Ledger::mark_spent() {
+  put(spent_key, "true");
+}
+
+void Ledger::join_run(const std::string& id) {
+  if (run_id() != id) {
+    for (const auto& [table, volume] : tally()) {
+      put(tally_prefix + table, std::nullopt);
+    }
+    put(run_id_key, id);
+  }
+}
+
+void Ledger::count(const Tally& more) {
+  for (auto [table, volume] : more) {
+    volume += volume_in(text(tally_prefix + table));
+    put(tally_prefix + table, fmt::format("{} {}", volume.messages, volume.bytes));
+  }
 }
 
 void Ledger::record(const Delta& delta, std::string_view prefix) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/lifecycle/tally.hpp"
 #include "core/model/plan.hpp"
 #include "core/model/progress.hpp"
 
@@ -33,6 +34,11 @@ class Ledger {
   [[nodiscard]] Progress destination() const { return section(entries_, destination_prefix); }
   [[nodiscard]] std::optional<Owner> owner() const;
   [[nodiscard]] bool hydrated() const;
+  /// There is no going on from here, as after a load that has finished: the next run begins again.
+  [[nodiscard]] bool spent() const;
+  /// Of the stream's last run that has committed.
+  [[nodiscard]] std::string run_id() const;
+  [[nodiscard]] Tally tally() const;
   /// Rises with each reset.
   [[nodiscard]] std::uint64_t generation() const;
   /// A checksum of all other entries, so it changes with each commit.
@@ -45,13 +51,19 @@ class Ledger {
   [[nodiscard]] Result<> verify_seal(const JobPlan& plan) const;
 
   // Each of these changes the ledger at once, and adds to what `take_changes` returns.
+  /// The run and its tally stay.
   void start_over(std::uint64_t witnessed);
   /// Fails if neither connector remembers the table.
   Result<> forget_table(const JobPlan& plan, std::string_view table);
   void claim(const JobPlan& plan, const Owner& owner);
   void mark_hydrated();
+  void mark_spent();
+  /// Another run than the last starts a new tally.
+  void join_run(const std::string& id);
+  void count(const Tally& more);
   void record(const Delta& delta, std::string_view prefix);
 
+  [[nodiscard]] bool changed() const { return !changes_.empty(); }
   /// The sealed delta to commit; empty if nothing has changed.
   Delta take_changes();
 

@@ -8,20 +8,9 @@
 #include <vector>
 
 #include "core/lifecycle/sink_lifecycle.hpp"
+#include "core/lifecycle/tally.hpp"
 
 namespace sinkd {
-
-struct Volume {
-  std::uint64_t messages = 0;
-  std::uint64_t bytes = 0;
-
-  Volume& operator+=(const Volume& more) {
-    messages += more.messages;
-    bytes += more.bytes;
-    return *this;
-  }
-  bool operator==(const Volume&) const = default;
-};
 
 /// All that is known about one sink. A dropped sink keeps its record, for `release`.
 struct SinkRecord {

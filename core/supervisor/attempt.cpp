@@ -17,6 +17,7 @@ Attempt::Attempt(Loop& loop, std::shared_ptr<Job> job, Hosted<Source>& source,
             .plan = job_->plan,
             .context = job_->context,
             .hindsight = job_->hindsight,
+            .run = job_->run,
             .observer = observer,
             .source = {loop, source, job_->plan.source.system, job_->plan.stall_after,
                        std::bind_front(&Attempt::fail, this)},
@@ -30,15 +31,15 @@ Attempt::Attempt(Loop& loop, std::shared_ptr<Job> job, Hosted<Source>& source,
   opening_.start();
 }
 
-void Attempt::pump(std::uint64_t probe) {
+void Attempt::pump(Probe probe) {
   Pump& pump = pump_.emplace(flow_);
   pump.probe(probe);
   pump.advance();
 }
 
-void Attempt::probe(std::uint64_t number) {
+void Attempt::probe(Probe probe) {
   if (pump_) {
-    pump_->probe(number);
+    pump_->probe(probe);
   }
 }
 

@@ -10,6 +10,7 @@ struct Job {
   JobPlan plan;
   JobContext context;
   Hindsight hindsight;
+  std::optional<RunTerms> run;  ///< While a stream's run lasts.
 };
 
 /// One try at running a job, with a destination of its own. It opens at once, and reports
@@ -19,8 +20,8 @@ class Attempt {
   Attempt(Loop& loop, std::shared_ptr<Job> job, Hosted<Source>& source, DataflowObserver& observer,
           Opening::Terms terms);
 
-  void pump(std::uint64_t probe);
-  void probe(std::uint64_t number);
+  void pump(Probe probe);
+  void probe(Probe probe);
   /// Takes up to `grace` to commit what has been read, then lets go of both connectors.
   void end(Duration grace);
 

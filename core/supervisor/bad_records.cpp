@@ -12,8 +12,9 @@ Error blocked(const JobPlan& plan, const std::string& position, const Refusal& r
               .cause = fmt::format("cannot deliver the record in {}: {}", position, refusal.reason),
               .hints = refusal.hints,
               .recovery = Recovery::needs_operator};
-  error.hints.push_back(fmt::format(
-      "To go on without it, run `sinkd skip {} --yes`, or set `on_bad_record: skip`.", plan.name));
+  const std::string command = fmt::format("run `sinkd skip {} --yes`, or ", plan.name);
+  error.hints.push_back(
+      fmt::format("To go on without it, {}set `on_bad_record: skip`.", plan.stream ? "" : command));
   return error;
 }
 

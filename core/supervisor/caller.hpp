@@ -42,6 +42,9 @@ class Caller {
         patience, stop_.get_token(), std::move(work),
         lifetime_.guard([this, then = std::move(then)](Result<Value> result) mutable {
           watchdog_.reset();
+          if (Task next = std::exchange(next_, nullptr); next && result) {
+            next();
+          }
           if (!result) {
             on_error_(std::move(result.error()));
           } else if constexpr (std::is_void_v<Value>) {
@@ -50,6 +53,15 @@ class Caller {
             then(std::move(*result));
           }
         }));
+  }
+
+  /// Lets `task` make the very next call. One task at a time may wait.
+  void when_free(Task task) {
+    if (busy()) {
+      next_ = std::move(task);
+    } else {
+      task();
+    }
   }
 
   [[nodiscard]] bool busy() const { return watchdog_ != nullptr; }
@@ -89,6 +101,7 @@ class Caller {
   OnError on_error_;
   std::stop_source stop_;
   Timer watchdog_;
+  Task next_;
   Lifetime lifetime_;
 };
 

@@ -54,6 +54,19 @@ Result<Ledger> peek_whole(Destination& destination, const JobPlan& plan) {
   return fail(whole.error());
 }
 
+/// Nothing is wrong with a load that has finished; only its next start can go wrong.
+Findings check_beginning_again(Destination& destination, const Tables& tables) {
+  Call call(patience);
+  Findings findings = destination.check(tables, {}, call);
+  for (Finding& finding : findings) {
+    if (finding.severity == Severity::problem) {
+      finding.severity = Severity::warning;
+      finding.text = "the next start begins again, and would fail: " + finding.text;
+    }
+  }
+  return findings;
+}
+
 /// All that needs the job's progress. `source` is null if it has failed its own check.
 Findings check_with_progress(const JobPlan& plan, const Host& host, const Intent& intent,
                              Source* source, const Tables& tables) {
@@ -66,6 +79,9 @@ Findings check_with_progress(const JobPlan& plan, const Host& host, const Intent
   if (belongs_to_another_host(*ledger, plan, host.self)) {
     return {Finding::problem(rival_error(*ledger, plan, host.self))};
   }
+  if (plan.stream && ledger->spent()) {
+    return check_beginning_again(*destination, tables);
+  }
   const Result<> admitted = ledger->admit(plan, intent.witnessed(context.progress_key));
   if (!admitted) {
     return {Finding::problem(admitted.error())};
@@ -77,6 +93,15 @@ Findings check_with_progress(const JobPlan& plan, const Host& host, const Intent
     append(findings, source->check_progress(ledger->source(), resuming));
   }
   return findings;
+}
+
+void describe(Source& source, Source::Checked& checked) {
+  Call call(patience);
+  if (Result<Tables> described = source.describe(checked.tables, call)) {
+    checked.tables = std::move(*described);
+  } else {
+    checked.findings.push_back(Finding::problem(described.error()));
+  }
 }
 
 Findings check_connection(const ConnectionPlan& connection, const Host& host) {
@@ -112,6 +137,9 @@ CheckReport check_jobs(const std::vector<JobPlan>& plans, const ConnectionPlans&
     Source::Checked checked = source_trouble != unusable.end()
                                   ? Source::Checked{.findings = source_trouble->second}
                                   : source->check(call);
+    if (plan.destination.builds_tables && !has_problem(checked.findings)) {
+      describe(*source, checked);
+    }
     Source* const fit = has_problem(checked.findings) ? nullptr : source.get();
     const auto trouble = unusable.find(plan.destination.connection);
     append(checked.findings, trouble != unusable.end()

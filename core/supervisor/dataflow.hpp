@@ -30,6 +30,23 @@ struct Hindsight {
   std::set<std::string> may_skip;  ///< Ids of the records that a user has let go.
 };
 
+/// What an attempt must know of the stream's run that it belongs to.
+struct RunTerms {
+  std::string id;
+  bool fresh = false;  ///< It begins again, unless the progress shows that it has begun.
+  Mode mode = Mode::cdc;
+  std::uint64_t max_events = 0;  ///< 0 is no limit.
+};
+
+/// Why a dataflow has come to its end by itself.
+enum class Arrival : std::uint8_t { finished, event_limit };
+
+/// What the source is asked to catch up with: see Want::probe.
+struct Probe {
+  std::uint64_t number = 0;
+  std::uint64_t cutover = 0;  ///< If not 0, the dataflow finishes on reaching this one.
+};
+
 /// What an attempt tells the lifecycle that watches it.
 class DataflowObserver {
  public:
@@ -48,10 +65,15 @@ class DataflowObserver {
   virtual void staged(Volume volume) = 0;
   /// Before the commit that passes them by; it waits for `recorded`.
   virtual void rejecting(std::vector<Rejection> rejections, Task recorded) = 0;
-  virtual void committed(Volume volume, bool hydrated) = 0;
+  /// `counted` is what that adds to a run's tally.
+  virtual void committed(Volume volume, const Tally& counted) = 0;
+  /// All that existed when the job began is committed, and has its indexes.
+  virtual void hydrated() = 0;
   /// All that the source held at this probe is committed.
   virtual void reached(std::uint64_t probe) = 0;
   virtual void failed(Error error) = 0;
+  /// All that a run was to deliver is committed.
+  virtual void arrived(Arrival /*arrival*/) {}
   /// It met a new blocker. Another attempt can deliver the rows ahead of that before it fails.
   virtual void must_rewind() = 0;
   /// Another attempt may begin. This one may be destroyed from within the call.
@@ -64,6 +86,7 @@ struct Dataflow {
   const JobPlan& plan;
   const JobContext& context;
   Hindsight& hindsight;
+  std::optional<RunTerms> run;
   DataflowObserver& observer;
   Caller<Source> source;
   Caller<Destination> destination;

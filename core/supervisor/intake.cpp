@@ -16,6 +16,11 @@ Intake::Intake(Dataflow& flow, std::function<void()> on_change)
   if (const auto& blocker = flow.hindsight.blocker; blocker && blocker->rows_before > 0) {
     quota_ = blocker->rows_before;
   }
+  if (flow.run && flow.run->max_events > 0) {
+    events_left_ =
+        flow.run->max_events - std::min(flow.run->max_events, events_in(flow.ledger.tally()));
+  }
+  look_for_arrival(flow.ledger.hydrated(), 0);
 }
 
 void Intake::advance() {
@@ -50,8 +55,8 @@ void Intake::acknowledge(const Delta& delta, std::uint64_t reached) {
   wake();
 }
 
-void Intake::probe(std::uint64_t number) {
-  probe_ = number;
+void Intake::probe(Probe probe) {
+  probe_ = probe;
   wake();
 }
 
@@ -81,12 +86,12 @@ void Intake::read() {
   if (!drained_ && !buffer->lease) {
     buffer->lease = flow_.context.memory.try_lease(large_batch_bytes);
   }
-  const Want want{.max_rows = quota_.value_or(Want{}.max_rows),
+  const Want want{.max_rows = std::min(quota_.value_or(events_left_), events_left_),
                   .max_bytes = std::min(buffer->lease ? large_batch_bytes : small_batch_bytes,
                                         flow_.hindsight.commit_size.limit()),
                   .wait = drained_ && !quota_ ? std::min(longest_wait, flow_.plan.stall_after / 4)
                                               : Duration::zero(),
-                  .probe = probe_};
+                  .probe = probe_.number};
   ++in_use_;
   reading_ = true;
   flow_.source.call(
@@ -112,13 +117,26 @@ void Intake::on_read(std::unique_ptr<Buffer> buffer) {
   if (batch.drained) {
     spare_.clear();
   }
-  if (!batch.obstacle) {
+  events_left_ -= batch.rows.size();
+  const bool clear = !batch.obstacle;
+  look_for_arrival(clear && batch.hydrated, clear ? batch.reached : 0);
+  if (clear) {
     unobstructed_at_ = flow_.loop.now();
   } else if (batch.drained || flow_.loop.now() - unobstructed_at_ >= flow_.plan.stall_after) {
     stopped_ = true;
   }
   ready_.push_back(std::move(buffer));
   on_change_();
+}
+
+void Intake::look_for_arrival(bool hydrated, std::uint64_t reached) {
+  const bool loaded = hydrated && flow_.run && flow_.run->mode == Mode::load;
+  if (loaded || (probe_.cutover > 0 && reached >= probe_.cutover)) {
+    arrival_ = Arrival::finished;
+  } else if (events_left_ == 0) {
+    arrival_ = Arrival::event_limit;
+  }
+  stopped_ = stopped_ || arrival_;
 }
 
 void Intake::send_acknowledgement() {

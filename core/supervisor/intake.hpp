@@ -13,7 +13,7 @@ struct Buffer {
 };
 
 /// The source's side of a running attempt: keeps batches read ahead, and passes acknowledgements.
-/// It stops by itself once it has read all that an obstacle lets it.
+/// It stops by itself once it has read all that an obstacle lets it, or that a run is to deliver.
 class Intake {
  public:
   /// `on_change` follows each call that returns.
@@ -32,7 +32,7 @@ class Intake {
 
   /// The delta is durable, and with it all up to this probe.
   void acknowledge(const Delta& delta, std::uint64_t reached);
-  void probe(std::uint64_t number);
+  void probe(Probe probe);
   /// Reads no more. A read under way still delivers its batch.
   void stop_reading();
 
@@ -43,12 +43,15 @@ class Intake {
   void read_on() { quota_.reset(); }
   /// It has stopped, and has nothing left to hand over or to acknowledge.
   [[nodiscard]] bool finished() const;
-
- private:
+  /// Set once it has read a run's last event.
+  [[nodiscard]] std::optional<Arrival> arrival() const { return arrival_; }
   /// Ends a read that is waiting for data, so that the lane is free.
   void wake();
+
+ private:
   void read();
   void on_read(std::unique_ptr<Buffer> buffer);
+  void look_for_arrival(bool hydrated, std::uint64_t reached);
   void send_acknowledgement();
 
   Dataflow& flow_;
@@ -61,7 +64,9 @@ class Intake {
   bool stopped_ = false;
   bool drained_ = true;
   std::optional<std::size_t> quota_;
-  std::uint64_t probe_ = 0;
+  std::uint64_t events_left_ = Want{}.max_rows;
+  Probe probe_;
+  std::optional<Arrival> arrival_;
 
   struct Acknowledgement {
     Delta delta;

@@ -54,7 +54,7 @@ void Opening::on_peeked(Presence owner_is) {
     return;
   }
   // A peek may be behind, so only what it does show counts against the job.
-  if (const Result<> admitted = flow_.ledger.admit(flow_.plan, 0); !admitted) {
+  if (const Result<> admitted = flow_.ledger.admit(flow_.plan, 0); !admitted && !begins_again()) {
     flow_.fail(admitted.error());
     return;
   }
@@ -86,6 +86,9 @@ void Opening::open_destination() {
       "opening the destination", [](Destination& it, Call& call) { return it.open(call); },
       [this](Progress progress) {
         flow_.ledger = Ledger(std::move(progress));
+        if (!terms_.reset && begins_again()) {
+          terms_.reset = Reset{.start = flow_.plan.start};
+        }
         const bool starts_over = terms_.reset && terms_.reset->table.empty();
         if (const Result<> admitted = starts_over ? Result<>() : admit(); !admitted) {
           flow_.fail(admitted.error());
@@ -95,6 +98,11 @@ void Opening::open_destination() {
           open_source();
         }
       });
+}
+
+bool Opening::begins_again() const {
+  return flow_.run && flow_.run->id != flow_.ledger.run_id() &&
+         (flow_.run->fresh || flow_.ledger.spent());
 }
 
 Result<> Opening::admit() {
@@ -154,6 +162,9 @@ void Opening::open_source() {
 
 void Opening::commit_claim(Task then) {
   flow_.ledger.claim(flow_.plan, terms_.host.self);
+  if (flow_.run) {
+    flow_.ledger.join_run(flow_.run->id);
+  }
   flow_.destination.call(
       "committing",
       [delta = flow_.ledger.take_changes()](Destination& it, Call& call) {

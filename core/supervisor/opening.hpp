@@ -25,6 +25,7 @@ class Opening {
   void on_peeked(Presence owner_is);
   void yield(Tenure::Verdict verdict);
   void open_destination();
+  [[nodiscard]] bool begins_again() const;
   Result<> admit();
   void reset();
   void mark_reset(Progress former);

@@ -10,6 +10,20 @@ Duration probe_interval(const JobPlan& plan) {
   return std::min<Duration>(plan.stall_after / 3, std::chrono::seconds(10));
 }
 
+/// The destination knows only the bytes of a whole batch, so its tables share them by their rows.
+void count_rows(const Batch& batch, std::uint64_t bytes, Tally& tally) {
+  std::vector<std::uint64_t> rows(batch.tables.size());
+  for (const Row& row : batch.rows) {
+    ++rows[row.table];
+  }
+  for (std::size_t table = 0; table < rows.size(); ++table) {
+    if (rows[table] > 0) {
+      tally[batch.tables[table]->full_name()] +=
+          {.messages = rows[table], .bytes = bytes * rows[table] / batch.rows.size()};
+    }
+  }
+}
+
 }  // namespace
 
 Pump::Pump(Dataflow& flow)
@@ -26,11 +40,15 @@ void Pump::advance() {
 void Pump::finish(Task done) {
   on_finished_ = std::move(done);
   intake_.stop_reading();
-  advance();
+  if (completing_) {
+    on_finished_();  // An index may take hours, and no row waits.
+  } else {
+    advance();
+  }
 }
 
 void Pump::feed_destination() {
-  while (flow_.destination.ready() && !recording_ && !blocked_) {
+  while (flow_.destination.ready() && !engaged_ && !blocked_) {
     const Instant now = flow_.loop.now();
     if (staged_.since && commit_due() <= now) {
       record_rejections_and_commit();
@@ -52,9 +70,16 @@ void Pump::feed_destination() {
 void Pump::define_between_commits(const Tables& tables) {
   if (staged_.since) {
     record_rejections_and_commit();
-  } else {
-    define(flow_, tables, [this] { advance(); });
+    return;
   }
+  engaged_ = true;
+  intake_.wake();
+  define(flow_, tables, [this] {
+    commit_changes([this] {
+      engaged_ = false;
+      advance();
+    });
+  });
 }
 
 void Pump::write(std::unique_ptr<Buffer> buffer) {
@@ -87,6 +112,9 @@ void Pump::absorb(std::unique_ptr<Buffer> buffer, const Written& written) {
   }
   staged_.rejections.insert(staged_.rejections.end(), rejections->begin(), rejections->end());
   staged_.rows += batch.rows.size();
+  if (flow_.run) {
+    count_rows(batch, written.bytes, staged_.tally);
+  }
   merge_delta(staged_.delta, batch.delta);
   if (const Volume volume{.messages = written.messages, .bytes = written.bytes};
       volume != Volume{}) {
@@ -96,7 +124,7 @@ void Pump::absorb(std::unique_ptr<Buffer> buffer, const Written& written) {
   note_signals(batch);
   intake_.give_back(std::move(buffer));
   if (!staged_.since) {
-    settle();
+    complete_and_settle();
   }
 }
 
@@ -117,6 +145,7 @@ void Pump::note_signals(const Batch& batch) {
   }
   staged_.urgent =
       staged_.urgent || newly_hydrated || staged_.reached > 0 || staged_.passes_blocker;
+  staged_.provisional = batch.provisional || (staged_.provisional && batch.obstacle);
   drained_ = batch.drained;
   obstacle_ = batch.obstacle;
 }
@@ -125,7 +154,8 @@ void Pump::block(Blocker blocker, Error error) {
   blocked_ = true;
   blocker.rows_before += staged_.rows;
   const std::optional<Blocker> earlier = std::exchange(flow_.hindsight.blocker, blocker);
-  if (blocker.rows_before > 0 && (!earlier || earlier->record_id != blocker.record_id)) {
+  const bool is_new = !earlier || earlier->record_id != blocker.record_id;
+  if (is_new && blocker.rows_before > 0 && !flow_.plan.source.provisional) {
     flow_.observer.must_rewind();
   } else {
     flow_.fail(std::move(error));
@@ -137,9 +167,9 @@ void Pump::record_rejections_and_commit() {
     commit();
     return;
   }
-  recording_ = true;
+  engaged_ = true;
   flow_.observer.rejecting(std::exchange(staged_.rejections, {}), lifetime_.guard([this] {
-    recording_ = false;
+    engaged_ = false;
     commit();
   }));
 }
@@ -150,6 +180,10 @@ void Pump::commit() {
     schedule_.began(waiting(), began);
   }
   flow_.ledger.record(staged_.delta, Ledger::source_prefix);
+  flow_.ledger.count(staged_.tally);
+  if (staged_.provisional) {
+    flow_.ledger.mark_spent();
+  }
   flow_.destination.call(
       "committing",
       [delta = flow_.ledger.take_changes()](Destination& it, Call& call) {
@@ -158,15 +192,73 @@ void Pump::commit() {
       [this, began] {
         flow_.hindsight.commit_size.succeeded(
             staged_.volume.bytes, std::chrono::ceil<Duration>(flow_.loop.now() - began));
-        flow_.observer.committed(staged_.volume, flow_.ledger.hydrated());
-        settle();
+        flow_.observer.committed(std::exchange(staged_.volume, {}), staged_.tally);
+        complete_and_settle();
         advance();
       });
+}
+
+/// With no rows staged.
+void Pump::commit_changes(Task then) {
+  if (!flow_.ledger.changed()) {
+    then();
+    return;
+  }
+  flow_.destination.call(
+      "committing",
+      [delta = flow_.ledger.take_changes()](Destination& it, Call& call) {
+        return it.commit(delta, call);
+      },
+      std::move(then));
+}
+
+void Pump::complete_tables(Stage stage, Task then) {
+  engaged_ = completing_ = true;
+  completed_tables_ = flow_.defined.size();
+  intake_.wake();
+  complete(flow_, stage, [this, then = std::move(then)]() mutable {
+    completing_ = false;
+    then();
+  });
+}
+
+/// Whoever waits for the copy to end is told only once it has its indexes.
+void Pump::complete_and_settle() {
+  if (!completion_due()) {
+    settle();
+    return;
+  }
+  complete_tables(Stage::copied, [this] {
+    commit_changes([this] {
+      engaged_ = false;
+      settle();
+      advance();
+    });
+  });
+}
+
+void Pump::arrive(Arrival arrival) {
+  if (arrival == Arrival::event_limit) {
+    flow_.observer.arrived(arrival);
+    return;
+  }
+  complete_tables(Stage::finished, [this] {
+    if (flow_.run.value_or(RunTerms{}).mode == Mode::load) {
+      flow_.ledger.mark_spent();
+    }
+    commit_changes([this] {
+      engaged_ = false;
+      flow_.observer.arrived(Arrival::finished);
+    });
+  });
 }
 
 /// All that has been absorbed is durable.
 void Pump::settle() {
   const Staged durable = std::exchange(staged_, {});
+  if (flow_.ledger.hydrated()) {
+    flow_.observer.hydrated();
+  }
   if (!durable.delta.empty() || durable.reached > 0) {
     intake_.acknowledge(durable.delta, durable.reached);
   }
@@ -203,12 +295,20 @@ void Pump::rest() {
     if (intake_.finished()) {
       on_finished_();
     }
+  } else if (const auto arrival = intake_.arrival(); arrival && intake_.finished()) {
+    arrive(*arrival);
   } else if (obstacle_ && intake_.finished()) {
     flow_.fail(*obstacle_);
   } else {
     const Instant due = staged_.since ? std::min(commit_due(), maintenance_due_) : maintenance_due_;
     timer_ = flow_.loop.at(due, [this] { advance(); });
   }
+}
+
+/// A table that comes later has been copied once the source is drained.
+bool Pump::completion_due() const {
+  return flow_.plan.destination.builds_tables && flow_.ledger.hydrated() && !on_finished_ &&
+         completed_tables_ < flow_.defined.size() && (completed_tables_ == 0 || drained_);
 }
 
 CommitSchedule::Waiting Pump::waiting() const {
@@ -218,6 +318,9 @@ CommitSchedule::Waiting Pump::waiting() const {
 }
 
 Instant Pump::commit_due() const {
+  if (staged_.provisional && !(intake_.finished() && intake_.arrival())) {
+    return Instant::max();
+  }
   const bool at_once = staged_.urgent || intake_.held_up() || intake_.finished();
   return at_once ? Instant() : schedule_.due(waiting());
 }

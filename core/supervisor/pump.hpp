@@ -12,7 +12,7 @@ class Pump {
   /// Makes every call that can be made now.
   void advance();
   /// Forces a commit once the source has read all that it holds now.
-  void probe(std::uint64_t number) { intake_.probe(number); }
+  void probe(Probe probe) { intake_.probe(probe); }
   /// Reads no more, commits what has been read, then calls `done`.
   void finish(Task done);
   /// Written and not yet known to be committed.
@@ -24,10 +24,12 @@ class Pump {
     std::optional<Instant> since;  ///< Nothing while there is nothing to commit.
     Volume volume;
     std::size_t rows = 0;
+    Tally tally;
     Delta delta;
     std::vector<Rejection> rejections;
     std::uint64_t reached = 0;
     bool urgent = false;
+    bool provisional = false;  ///< See Batch::provisional.
     bool passes_blocker = false;
   };
 
@@ -39,9 +41,14 @@ class Pump {
   void block(Blocker blocker, Error error);
   void record_rejections_and_commit();
   void commit();
+  void commit_changes(Task then);
+  void complete_tables(Stage stage, Task then);
+  void complete_and_settle();
+  void arrive(Arrival arrival);
   void settle();
   void maintain();
   void rest();
+  [[nodiscard]] bool completion_due() const;
   [[nodiscard]] CommitSchedule::Waiting waiting() const;
   [[nodiscard]] Instant commit_due() const;
 
@@ -50,7 +57,9 @@ class Pump {
   CommitSchedule schedule_;
   Staged staged_;
   bool drained_ = false;
-  bool recording_ = false;
+  bool engaged_ = false;  ///< In a chain of calls, which nothing else may come between.
+  bool completing_ = false;
+  std::size_t completed_tables_ = 0;
   bool flowing_ = false;
   bool blocked_ = false;
   std::uint64_t reached_ = 0;

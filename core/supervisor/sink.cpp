@@ -112,7 +112,7 @@ void Sink::when(Waiters::Condition condition, Duration timeout, Waiters::Answer 
 Waiters::Condition Sink::catch_up() {
   ++probe_;
   if (attempt_) {
-    attempt_->probe(probe_);
+    attempt_->probe({.number = probe_});
   }
   return [this, probe = probe_] { return reached_ >= probe; };
 }
@@ -195,7 +195,7 @@ void Sink::opened(const Ledger& ledger) {
   finish_reset({});
   if (record().state.placed()) {
     dispatch(event::Opened{});
-    attempt_->pump(reached_ < probe_ ? probe_ : 0);
+    attempt_->pump({.number = reached_ < probe_ ? probe_ : 0});
   } else {
     attempt_->end(Duration::zero());
   }
@@ -221,9 +221,12 @@ void Sink::rejecting(std::vector<Rejection> rejections, Task recorded) {
   around_.journal.flush(std::move(recorded), rejection_patience);
 }
 
-void Sink::committed(Volume volume, bool hydrated) {
+void Sink::committed(Volume volume, const Tally& /*counted*/) {
   report_.committed(attempt_wanted_ ? Volume{} : volume);
-  report_.hydrated(hydrated);
+}
+
+void Sink::hydrated() {
+  report_.hydrated(true);
   waiters_.check();
 }
 

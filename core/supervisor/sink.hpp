@@ -62,7 +62,8 @@ class Sink final : private DataflowObserver {
   void flowing() override;
   void staged(Volume volume) override;
   void rejecting(std::vector<Rejection> rejections, Task recorded) override;
-  void committed(Volume volume, bool hydrated) override;
+  void committed(Volume volume, const Tally& counted) override;
+  void hydrated() override;
   void reached(std::uint64_t probe) override;
   void failed(Error error) override;
   void must_rewind() override;

@@ -109,9 +109,7 @@ node: a/b
 }
 
 TEST_F(Loading, AKeyThatDoesNotExistIsRefusedWithThoseThatDo) {
-  for (const std::string key : {"api", "streams"}) {
-    EXPECT_THAT(mistakes(key + ": {}"), is_only("sinkd.yaml:1: " + key, "valid here: state_dir, "));
-  }
+  EXPECT_THAT(mistakes("api: {}"), is_only("sinkd.yaml:1: api", "valid here: state_dir, "));
   EXPECT_THAT(mistakes("clusters: {a: {coordination: {}}}"),
               is_only("sinkd.yaml:1:", "unknown key"));
 }
