@@ -75,10 +75,11 @@ Shape read_shape(const Value& from) {
   return shape;
 }
 
-Options read_options(const Value& from) {
+Options read_options(const Value& from, Mode mode) {
   from.allow_keys({"files", "exclude", "rotated", "ignore_older", "parse", "multiline", "max_line",
                    "fields", "max_held"});
   Options options{.selection = read_selection(from), .shape = read_shape(from)};
+  options.shape.bounded = mode == Mode::load;
   if (const Value age = from["ignore_older"]) {
     options.ignore_older = age.duration({});
   }
@@ -92,7 +93,7 @@ SourcePlan plan_source(const config::JobEntry& entry) {
   return {.system = "file",
           .per_node = true,
           .default_commit_interval = std::chrono::seconds(1),
-          .make = [options = read_options(entry.from)](
+          .make = [options = read_options(entry.from, entry.mode)](
                       const JobContext& job,
                       std::unique_ptr<Source> predecessor) -> std::unique_ptr<Source> {
             if (auto* same_kind = dynamic_cast<FileSource*>(predecessor.get())) {

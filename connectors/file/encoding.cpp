@@ -49,14 +49,16 @@ Error unsupported(std::string_view path, Encoding encoding) {
   if (encoding == Encoding::utf16) {
     return {.system = "file",
             .cause = fmt::format("cannot read {}: it is encoded as UTF-16", printable(path)),
-            .hints = {"Have it written as UTF-8, or add it to `exclude`."}};
+            .hints = {"Have it written as UTF-8, or add it to `exclude`."},
+            .recovery = Recovery::needs_operator};
   }
   return {.system = "file",
           .cause = fmt::format("cannot read {}: it is compressed with {}, and only gzip is read",
                                printable(path),
                                std::ranges::find(archives, encoding, &Archive::encoding)->name),
           .hints = {"Decompress it where it is, or add it to `exclude`.",
-                    "Have rotated logs compressed with gzip."}};
+                    "Have rotated logs compressed with gzip."},
+          .recovery = Recovery::needs_operator};
 }
 
 }  // namespace sinkd::file

@@ -1,8 +1,11 @@
 #include "connectors/file/file_source.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "connectors/file/turn.hpp"
+#include "core/model/text.hpp"
 
 namespace sinkd::file {
 namespace {
@@ -13,6 +16,19 @@ constexpr Duration rescan_pause(20);
 
 Duration until(Instant then, Instant now) {
   return then <= now ? Duration::zero() : std::chrono::ceil<Duration>(then - now);
+}
+
+/// What keeps a load from beginning: it does not wait for files to appear, or to become readable.
+std::optional<Error> load_problem(const Tracker& tracker) {
+  if (tracker.obstacle() || tracker.idle_globs().empty()) {
+    return tracker.obstacle();
+  }
+  return Error{.system = "file",
+               .cause = fmt::format("{} matches no file, so there is nothing of it to load",
+                                    printable(tracker.idle_globs().front())),
+               .hints = {"Correct `files` or `exclude`. A relative path starts at the folder of "
+                         "the configuration file."},
+               .recovery = Recovery::needs_operator};
 }
 
 }  // namespace
@@ -41,6 +57,10 @@ Source::Checked FileSource::check(Call& call) {
   for (const Error& obstacle : fresh.troubles().obstacles) {
     checked.findings.push_back(Finding::problem(obstacle));
   }
+  if (const auto problem = load_problem(fresh);
+      options_.shape.bounded && problem && checked.findings.empty()) {
+    checked.findings.push_back(Finding::problem(*problem));
+  }
   for (const std::string& warning : fresh.troubles().warnings) {
     checked.findings.push_back({.severity = Severity::warning, .text = warning});
   }
@@ -56,6 +76,10 @@ Result<Source::Opened> FileSource::open(const Progress& progress, Start start, C
   tracker_.scan(Depth::thorough, call);
   Opened opened{.tables = {table_}};
   if (progress.empty()) {
+    if (const auto problem = load_problem(tracker_); options_.shape.bounded && problem) {
+      close();
+      return fail(*problem);
+    }
     if (const Result<> skipped = start == Start::present ? skip_to_present(call) : Result<>();
         !skipped) {
       close();
@@ -64,7 +88,12 @@ Result<Source::Opened> FileSource::open(const Progress& progress, Start start, C
     opened.delta = tracker_.ledger().take_changes();
     opened.delta.emplace(begun_key, std::to_string(format_version));
   }
-  attempt_.hydration.passed(tracker_);
+  if (options_.shape.bounded) {
+    // What is wrong is for the first read to tell.
+    std::ignore = attempt_.finish_line.crossed(tracker_, clock_());
+  } else {
+    attempt_.hydration.passed(tracker_);
+  }
   return opened;
 }
 
@@ -125,7 +154,8 @@ bool FileSource::fill(Batch& batch, const Want& want, Call& call) {
   }
   batch.delta = ledger.take_changes();
   batch.drained = ledger.agenda().empty();
-  return add_signals(batch) || !batch.rows.empty() || !batch.delta.empty() || !batch.drained;
+  const bool news = options_.shape.bounded ? add_signals_of_load(batch) : add_signals(batch);
+  return news || !batch.rows.empty() || !batch.delta.empty() || !batch.drained;
 }
 
 /// Returns whether any is new.
@@ -140,6 +170,19 @@ bool FileSource::add_signals(Batch& batch) {
   const bool news = told != signals;
   told = signals;
   return news;
+}
+
+/// Returns whether the load ends here, well or not.
+bool FileSource::add_signals_of_load(Batch& batch) {
+  const Result<bool> crossed = attempt_.finish_line.crossed(tracker_, clock_());
+  batch.hydrated = crossed.value_or(false);
+  if (batch.hydrated) {
+    batch.drained = true;
+    batch.reached = attempt_.probe_number;
+  } else {
+    batch.obstacle = crossed ? tracker_.obstacle() : crossed.error();
+  }
+  return batch.hydrated || batch.obstacle;
 }
 
 Result<> FileSource::acknowledge(const Delta& delta, Call& /*call*/) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "connectors/file/finish_line.hpp"
 #include "connectors/file/milestone.hpp"
 #include "connectors/file/options.hpp"
 #include "connectors/file/reader.hpp"
@@ -28,6 +29,7 @@ class FileSource final : public Source {
  private:
   /// What has been told since `open`.
   struct Attempt {
+    FinishLine finish_line;
     Milestone hydration;
     Milestone probe;
     std::uint64_t probe_number = 0;
@@ -39,6 +41,7 @@ class FileSource final : public Source {
   Result<> skip_to_present(Call& call);
   bool fill(Batch& batch, const Want& want, Call& call);
   bool add_signals(Batch& batch);
+  bool add_signals_of_load(Batch& batch);
 
   Options options_;
   std::string node_;

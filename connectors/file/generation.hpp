@@ -33,6 +33,11 @@ struct LastLine {
 struct Generation {
   /// What became of the last file that carried it.
   enum class Fate : std::uint8_t { unknown, deleted, truncated, given_up };
+  /// Of a load: no line that starts at or after the offset is read.
+  struct End {
+    std::uint64_t offset = 0;
+    Instant noted;
+  };
 
   std::string id;  ///< Given when it is first read.
   Entry entry;     ///< As far as it has been read, committed or not.
@@ -43,6 +48,7 @@ struct Generation {
   std::uint64_t exhausted = 0;  ///< Its length when it last had no whole record left.
   PerChannel<LastLine> last_lines{};
   Instant found;
+  End end;
   Fate fate = Fate::unknown;
   /// Since when it has been an orphan for which no file was to be found.
   std::optional<Instant> missing_since;
@@ -51,6 +57,9 @@ struct Generation {
   [[nodiscard]] bool begun() const { return entry.seen.length > 0; }
   [[nodiscard]] bool orphan() const { return carriers.empty(); }
   [[nodiscard]] bool live() const;
+  [[nodiscard]] bool read_to_its_end() const {
+    return entry.position.offset >= end.offset && !entry.position.mid_line;
+  }
   /// The file to read: the longest, and of those the cheapest. Not for an orphan.
   [[nodiscard]] LogFile& file() const;
   /// What can be read of it now.

@@ -175,6 +175,7 @@ Result<> Ledger::restore(const Progress& progress) {
     generation->entry.seen = {};
     generation->entry.position = {};
     generation->committed = generation->exhausted = 0;
+    generation->end = {};
     generation->ignored = std::max(generation->ignored, bytes_too_old(*generation));
     agenda_.add(generation->entry.path);
   }

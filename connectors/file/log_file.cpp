@@ -319,7 +319,8 @@ std::optional<Error> LogFile::trouble() const {
     return Error{.system = "file",
                  .cause = fmt::format("cannot read {}: its gzip data is {}", printable(name_.path),
                                       damage_ == Damage::corrupt ? "corrupt" : "cut short"),
-                 .hints = {"Replace it with a sound copy, remove it, or add it to `exclude`."}};
+                 .hints = {"Replace it with a sound copy, remove it, or add it to `exclude`."},
+                 .recovery = Recovery::needs_operator};
   }
   return std::nullopt;
 }

@@ -43,6 +43,8 @@ struct Shape {
   std::optional<Multiline> multiline;
   std::size_t max_line = std::size_t{128} * 1024;
   std::vector<std::pair<std::string, std::string>> fields;
+  /// For a load, in which a file's last record ends at Generation::end.
+  bool bounded = false;
 
   [[nodiscard]] bool from_containers() const {
     return parse == Parse::cri || parse == Parse::docker;

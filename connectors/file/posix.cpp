@@ -100,8 +100,9 @@ Error cannot_read(std::string_view path, int error) {
                 .cause = fmt::format("cannot read {}: {}", printable(path),
                                      std::generic_category().message(error))};
   if (error == EACCES || error == EPERM) {
-    failure.hints = {fmt::format("Let the daemon's user (uid {}) read it, or add it to `exclude`.",
-                                 ::geteuid())};
+    failure.hints = {
+        fmt::format("Let sinkd's user (uid {}) read it, or add it to `exclude`.", ::geteuid())};
+    failure.recovery = Recovery::needs_operator;
   } else if (error == EMFILE) {
     failure.hints = {"Raise the daemon's limit on open files (`LimitNOFILE=` under systemd)."};
   }

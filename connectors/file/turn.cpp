@@ -1,12 +1,15 @@
 #include "connectors/file/turn.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace sinkd::file {
 namespace {
 
 /// How long a rotated file's unterminated line waits if nothing shows that its writer has moved on.
 constexpr Duration abandon_time = std::chrono::seconds(20);
+/// How long a load gives a writer to finish the record that it is in the middle of.
+constexpr Duration last_call = std::chrono::seconds(1);
 constexpr Duration retry_pause(200);
 /// So many NULs in a row are taken for the end of what a preallocated file has.
 constexpr std::size_t blank_stretch = std::size_t{16} * 1024;
@@ -28,6 +31,9 @@ std::optional<Instant> finishing_time(const Generation& generation, bool superse
   const LogFile& file = generation.file();
   if (file.compressed()) {
     return file.damaged() || file.needs_survey() ? std::nullopt : std::optional(Instant());
+  }
+  if (generation.end.offset > 0) {
+    return std::min(file.quiet_since(), generation.end.noted) + last_call;
   }
   if (superseded || file.status().deleted) {
     return file.quiet_since() + settle_time;
@@ -85,7 +91,7 @@ bool skip(Generation& generation, std::uint64_t length, Ledger& ledger, Instant 
 Turn::Outcome Turn::take(const Lineage& lineage) && {
   std::vector<Generation*> carried;
   for (const auto& generation : lineage.generations) {
-    if (!generation->orphan()) {
+    if (!generation->orphan() && !beyond_bounds(*generation)) {
       carried.push_back(generation.get());
     }
   }
@@ -105,6 +111,14 @@ Turn::Outcome Turn::take(const Lineage& lineage) && {
   return outcome_;
 }
 
+bool Turn::beyond_bounds(const Generation& generation) const {
+  return shape_->bounded && generation.read_to_its_end();
+}
+
+bool Turn::has_unread(const Generation& generation) const {
+  return generation.entry.position.offset < generation.length() && !beyond_bounds(generation);
+}
+
 bool Turn::visit(Generation& generation, const Generation* successor) {
   if (!generation.begun() && generation.ignored > 0) {
     rows_->charge(sizeof(Entry));
@@ -115,7 +129,7 @@ bool Turn::visit(Generation& generation, const Generation* successor) {
   }
   const auto finishes = finishing_time(generation, successor != nullptr);
   const bool finished = finishes && *finishes <= now_;
-  const bool unread = generation.entry.position.offset < generation.length();
+  const bool unread = has_unread(generation);
   if (unread) {
     visits_.push_back({.generation = &generation, .before = generation.entry});
     if (!read_on(generation, finished)) {
@@ -131,8 +145,7 @@ bool Turn::visit(Generation& generation, const Generation* successor) {
 
 bool Turn::at_end(Generation& generation, const Generation* successor, bool finished) {
   // A half-written line comes before the next file's lines, unless its writer takes too long.
-  if (successor != nullptr && generation.entry.position.offset < generation.length() &&
-      now_ < successor->found + settle_time) {
+  if (successor != nullptr && has_unread(generation) && now_ < successor->found + settle_time) {
     set_alarm(successor->found + settle_time);
     return false;
   }
@@ -163,7 +176,7 @@ bool Turn::at_end(Generation& generation, const Generation* successor, bool fini
 /// An archive is finished at once, but the rest of its last line may be in a file yet to come.
 void Turn::end_with_file(const LogFile& file) {
   const Instant abandoned = file.quiet_since() + abandon_time;
-  if (file.compressed() && now_ < abandoned) {
+  if (file.compressed() && now_ < abandoned && !shape_->bounded) {
     assembler_->end_whole();
     set_alarm(abandoned);
   } else {
@@ -193,7 +206,8 @@ bool Turn::read_on(Generation& generation, bool finished) {
     assembler_->end_held_back(position,
                               position.offset - std::min(position.offset, longest_hold(*shape_)));
   }
-  outcome_.more = !to_the_end || (rows_->full() && position.offset < excerpt->end());
+  outcome_.more = !beyond_bounds(generation) &&
+                  (!to_the_end || (rows_->full() && position.offset < excerpt->end()));
   if (outcome_.more) {
     rows_->fill_up();
   }
@@ -271,7 +285,9 @@ void Turn::split(Generation& generation, const Excerpt& excerpt, Beyond beyond) 
   }
   const std::uint32_t origin = rows_->add_origin(generation.id);
   LineSplitter lines(excerpt, entry.position, line_limit(*shape_), beyond);
-  while (!rows_->full()) {
+  const std::uint64_t end =
+      shape_->bounded ? generation.end.offset : std::numeric_limits<std::uint64_t>::max();
+  while (!rows_->full() && (lines.offset() < end || lines.mid_line())) {
     const std::optional<Line> line = lines.next();
     if (!line) {
       break;

@@ -30,6 +30,9 @@ class Turn {
     Entry before;
   };
 
+  [[nodiscard]] bool beyond_bounds(const Generation& generation) const;
+  [[nodiscard]] bool has_unread(const Generation& generation) const;
+
   /// Each returns whether the next generation may be read.
   bool visit(Generation& generation, const Generation* successor);
   bool at_end(Generation& generation, const Generation* successor, bool finished);

@@ -49,6 +49,7 @@ class Walk {
       const std::size_t before = sightings_;
       follow(glob, &Walk::take_log);
       if (sightings_ == before) {
+        listing_.idle_globs.push_back(glob.text);
         listing_.warnings.push_back(fmt::format("{} matches no file", printable(glob.text)));
       }
     }
