@@ -3,20 +3,24 @@
 import os
 import re
 import statistics
+import subprocess
+import tempfile
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from harness import Kafka
 from harness.checks import PATIENCE_S
+from testbed import spawn
 
 POLL_INTERVAL_S = 0.02
 
 
 class Figures(NamedTuple):
     rate: float
-    flowing_rate: float
+    flowing_rate: float  # 0 if it was not measured.
     cpu_us: float
     peak_mib: float
 
@@ -68,6 +72,30 @@ def watch(kafka: Kafka, topic: str, pid: int, records: int, start: int = 0) -> F
     )
 
 
+def _peak_mib_with_children(pid: int) -> float:
+    with suppress(OSError):
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return peak_mib(pid) + sum(_peak_mib_with_children(int(child)) for child in children)
+    return 0
+
+
+def run_to_its_end(command: Sequence[str | Path], records: int) -> Figures:
+    """Measures a command that must succeed, from its launch to its exit, with its children."""
+    with tempfile.TemporaryFile("w+") as output:
+        before, launched, peak = os.times(), time.monotonic(), 0.0
+        process = spawn(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        while process.poll() is None:
+            peak = max(peak, _peak_mib_with_children(process.pid))
+            time.sleep(POLL_INTERVAL_S)
+        seconds, after = time.monotonic() - launched, os.times()
+        output.seek(0)
+        assert process.returncode == 0, f"{command} failed:\n{output.read()[-4000:]}"
+    cpu = (after.children_user + after.children_system) - (
+        before.children_user + before.children_system
+    )
+    return Figures(records / seconds, flowing_rate=0, cpu_us=cpu * 1e6 / records, peak_mib=peak)
+
+
 def spread(values: Iterable[float], digits: int) -> str:
     """`median (least to most)`"""
     ordered = sorted(values)
@@ -89,6 +117,8 @@ def print_comparison(rounds_by_mover: Mapping[str, Sequence[Figures]], unit: str
     table = [["", *rounds_by_mover, *(f"sinkd / {peer}" for peer in peers)]]
     for index, (heading, digits) in enumerate(_FIGURES):
         values = {name: [one[index] for one in rounds] for name, rounds in rounds_by_mover.items()}
+        if not any(values["sinkd"]):
+            continue
         row = [heading.format(unit), *(spread(column, digits) for column in values.values())]
         for peer in peers:
             pairs = zip(values["sinkd"], values[peer], strict=True)

@@ -38,6 +38,17 @@ SELECT i, i * 7919 %% 100000, (ARRAY['new', 'paid', 'shipped', 'returned'])[i %%
 FROM generate_series(%s::bigint, %s::bigint) i
 """
 
+CHANGES_A_STEP = 100
+_STEPS_A_TRANSACTION = 10
+# 50 of the first orders, scattered over the table: no two steps share one.
+_CHANGE_ORDERS = """
+WITH picked AS (SELECT n, (n + %(step)s::bigint * 50) * 1000003 %% %(rows)s + 1 AS id
+                FROM generate_series(0, 49) n),
+     updated AS (UPDATE orders SET status = 'shipped', items = items + 1
+                 WHERE id = ANY (ARRAY(SELECT id FROM picked WHERE n < 30)))
+DELETE FROM orders WHERE id = ANY (ARRAY(SELECT id FROM picked WHERE n >= 30))
+"""
+
 
 def _request(rng: random.Random, second: int) -> str:
     client = f"10.{rng.randrange(256)}.{rng.randrange(256)}.{rng.randrange(256)}"
@@ -72,3 +83,15 @@ def insert_orders(database: Database, first: int, last: int, per_transaction: in
     with database.connect() as connection:
         for start in range(first, last + 1, per_transaction):
             connection.execute(_INSERT_ORDERS, (start, min(start + per_transaction - 1, last)))
+
+
+def change_orders(database: Database, rows: int, changes: int) -> None:
+    """To a table of `rows` orders, in steps of 50 inserts, 30 updates and 20 deletes."""
+    steps = range(changes // CHANGES_A_STEP)
+    with database.connect() as connection:
+        for first in steps[::_STEPS_A_TRANSACTION]:
+            with connection.transaction():
+                for step in steps[first : first + _STEPS_A_TRANSACTION]:
+                    newest = rows + step * 50
+                    connection.execute(_INSERT_ORDERS, (newest + 1, newest + 50))
+                    connection.execute(_CHANGE_ORDERS, {"step": step, "rows": rows})

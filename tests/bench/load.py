@@ -1,0 +1,192 @@
+"""A table from one PostgreSQL into another: a load, a backlog of changes, and rows of 1 MB."""
+
+import shlex
+import subprocess
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bench.measure import Figures, print_comparison, print_table, run_to_its_end
+from bench.workload import CHANGES_A_STEP, ORDERS_TABLE, change_orders, insert_orders
+from harness import Daemon, Database, unique_name
+from testbed import PostgresServer, temporary_postgres
+from testbed.postgres import PROGRAMS
+
+WARM_UP_ROWS = 200_000
+SERVER_SETTINGS = {"max_wal_size": "8GB", "autovacuum": "off"}
+
+Command = Sequence[str | Path]
+
+
+class Size(NamedTuple):
+    rows: int
+    changes: int
+    wide_rows: int
+
+
+def digest(database: Database, table: str) -> Any:
+    """The same wherever the rows are."""
+    query = f"SELECT count(*), sum(hashtextextended(t::text, 0)) FROM {table} t"
+    return database.rows(query)
+
+
+class Bench:
+    def __init__(self, folder: Path, source: PostgresServer, target: PostgresServer) -> None:
+        self._folder = folder
+        self._source = source
+        self._target = target
+
+    def loads(self, rows: int, rounds: int, label: str) -> dict[str, list[Figures]]:
+        source = self._orders(rows)
+        expected = digest(source, "orders")
+        movers: dict[str, Callable[[Database], Command]] = {
+            "sinkd": lambda target: self._stream(source, target, "load"),
+            "COPY": lambda target: piped_copy(source, target),
+            "pgcopydb": lambda target: self._pgcopydb(source, target),
+        }
+        results: dict[str, list[Figures]] = {name: [] for name in movers}
+        for number in range(1, rounds + 1):
+            for name in sorted(movers, reverse=number % 2 == 0):
+                target = Database(self._target)
+                figures = self._measure(movers[name](target), rows, f"{label} {number}: {name}")
+                assert digest(target, "orders") == expected, f"the copy by {name} differs"
+                assert target.rows("SELECT FROM pg_constraint WHERE conname = 'orders_pkey'")
+                results[name].append(figures)
+                target.drop()
+        source.drop()
+        return results
+
+    def backlogs(self, changes: int, rounds: int) -> dict[str, list[Figures]]:
+        """Every round reads the same changes, through slots that were made before them."""
+        rows = changes // 2
+        source = self._orders(rows)
+        source.execute("CREATE PUBLICATION peer FOR TABLE orders")
+        targets = [Database(self._target) for _ in range(rounds)]
+        for target in targets:
+            run_to_its_end(self._stream(source, target, "cdc", events=rows), rows)
+            source.execute(
+                f"SELECT pg_create_logical_replication_slot('{target.name}', 'pgoutput')"
+            )
+        change_orders(source, rows, changes)
+        end = source.value("SELECT pg_current_wal_insert_lsn()::text")
+        expected = digest(source, "orders")
+
+        results: dict[str, list[Figures]] = {"sinkd": [], "pg_recvlogical": []}
+        for number, target in enumerate(targets, start=1):
+            commands = {
+                "sinkd": self._stream(source, target, "cdc", events=changes),
+                "pg_recvlogical": receive_logical(source, target.name, end),
+            }
+            for name in sorted(commands, reverse=number % 2 == 0):
+                label = f"changes {number}: {name}"
+                results[name].append(self._measure(commands[name], changes, label))
+            assert digest(target, "orders") == expected, "the changed copy differs"
+            target.drop()
+        source.drop()
+        return results
+
+    def wide_rows(self, rows: int) -> dict[str, Figures]:
+        source = Database(self._source)
+        source.execute(
+            "CREATE TABLE orders (id int PRIMARY KEY, body text);"
+            "INSERT INTO orders SELECT i, repeat(md5(i::text), 31250)"
+            f" FROM generate_series(1, {rows}) i"
+        )
+        results = {}
+
+        def measure(label: str, target: Database, mode: str, **keys: Any) -> None:
+            results[label] = run_to_its_end(self._stream(source, target, mode, **keys), rows)
+            assert digest(target, "orders") == digest(source, "orders"), f"{label} differs"
+
+        measure("a table", Database(self._target), "load")
+        query = {"query": "TABLE orders", "name": "orders"}
+        measure("a query with no key", Database(self._target), "load", selection=query)
+        follower = Database(self._target)
+        measure("the copy before changes", follower, "cdc", events=rows)
+        source.execute("UPDATE orders SET body = repeat(md5(body), 31250)")
+        measure("updates", follower, "cdc", events=rows)
+        return results
+
+    def _orders(self, rows: int) -> Database:
+        database = Database(self._source)
+        database.execute(ORDERS_TABLE)
+        insert_orders(database, 1, rows, rows)
+        database.execute("VACUUM (FREEZE, ANALYZE) orders", "CHECKPOINT")
+        return database
+
+    def _measure(self, command: Command, records: int, label: str) -> Figures:
+        checkpoint: Command = [PROGRAMS / "psql", "-Xq", self._target.url(), "-c", "CHECKPOINT"]
+        subprocess.run(checkpoint, check=True)
+        figures = run_to_its_end(command, records)
+        print(f"{label:26} {figures.rate:9,.0f} rows/s", flush=True)
+        return figures
+
+    def _stream(
+        self,
+        source: Database,
+        target: Database,
+        mode: str,
+        *,
+        events: int = 0,
+        selection: dict[str, str] | None = None,
+    ) -> Command:
+        """Nothing is tuned. Each target has one stream, which a later command goes on with."""
+        stream = {
+            "mode": mode,
+            "from": {"connection": "source", **(selection or {"table": "orders"})},
+            "into": {"connection": "target", "table": "public.orders"},
+            "limits": {"number_of_events": events},
+        }
+        connections = {
+            "source": {"type": "postgres", "url": source.url()},
+            "target": {"type": "postgres", "url": target.url()},
+        }
+        sinkd = Daemon(self._folder / target.name)
+        sinkd.configure({"connections": connections, "streams": {target.name: stream}})
+        return sinkd.command("stream", "run", target.name)
+
+    def _pgcopydb(self, source: Database, target: Database) -> Command:
+        ends = ["--source", source.url(), "--target", target.url()]
+        work = self._folder / unique_name("pgcopydb")
+        return ["env", f"PATH={PROGRAMS}:/usr/bin", "pgcopydb", "clone", *ends, "--dir", work]
+
+
+def piped_copy(source: Database, target: Database) -> Command:
+    """Into a table that has its key already."""
+    target.execute(ORDERS_TABLE)
+    out, into = (
+        shlex.join([str(PROGRAMS / "psql"), "-Xq", database.url(), "-c", f"COPY orders {way}"])
+        for database, way in ((source, "TO STDOUT"), (target, "FROM STDIN"))
+    )
+    return ["sh", "-c", f"{out} | {into}"]
+
+
+def receive_logical(source: Database, slot: str, end: str) -> Command:
+    """It discards what it reads, so no mover can be faster."""
+    options = ["-o", "proto_version=1", "-o", "publication_names=peer"]
+    until = ["--start", "--no-loop", "--endpos", end, "--fsync-interval=0", "-f", "/dev/null"]
+    return [PROGRAMS / "pg_recvlogical", "-d", source.url(), "--slot", slot, *options, *until]
+
+
+def compare(folder: Path, size: Size, rounds: int) -> None:
+    changes = max(size.changes // CHANGES_A_STEP, 1) * CHANGES_A_STEP
+    with ExitStack() as cleanup:
+        source, target = (
+            cleanup.enter_context(temporary_postgres(settings=SERVER_SETTINGS)) for _ in range(2)
+        )
+        print(f"Two servers of PostgreSQL {source.major_version}, with fsync off")
+        bench = Bench(folder, source, target)
+        bench.loads(min(size.rows, WARM_UP_ROWS), 1, "warm-up")
+        loads = bench.loads(size.rows, rounds, "load")
+        backlogs = bench.backlogs(changes, rounds)
+        wide = bench.wide_rows(size.wide_rows)
+
+    print(f"\nEach copy equals its source. Median (least to most) of {rounds} rounds.")
+    print(f"\nA load of {size.rows:,} rows, with its primary key:\n")
+    print_comparison(loads, "row")
+    print(f"\nA backlog of {changes:,} changes: 50% inserts, 30% updates and 20% deletes:\n")
+    print_comparison(backlogs, "change")
+    print(f"\n{size.wide_rows:,} rows of 1 MB, once:\n")
+    table = [[label, f"{it.rate:,.0f}", f"{it.peak_mib:.1f}"] for label, it in wide.items()]
+    print_table([["", "rows/s", "peak MiB"], *table])
