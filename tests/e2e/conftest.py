@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from harness import Daemon, Database, Kafka, Sink, TableSink, unique_name
+from harness.load import Load
 from testbed import ConnectWorker, KafkaBroker, PostgresServer, Relay, temporary_postgres
 
 
@@ -150,3 +151,8 @@ def orders(database: Database) -> None:
 @pytest.fixture
 def table_sink(database: Database, kafka: Kafka) -> TableSink:
     return TableSink(database, kafka)
+
+
+@pytest.fixture
+def load(daemon: Daemon, database: Database, kafka: Kafka) -> Load:
+    return Load(daemon, database, kafka)

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include <fstream>
+#include "tests/unit/postgres/fixture.hpp"
 
 namespace sinkd::postgres {
 namespace {
@@ -11,12 +11,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 Progress fixture() {
-  Progress progress;
-  std::ifstream file("tests/unit/postgres/progress-v1.txt");
-  for (std::string key, value; std::getline(file, key, '=') && std::getline(file, value);) {
-    progress[key] = value;
-  }
-  return progress;
+  return read_progress("progress-v1.txt");
 }
 
 TEST(Bookmark, FormatVersion1Opens) {
