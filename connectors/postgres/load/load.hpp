@@ -17,6 +17,7 @@ class Load {
   Result<Source::Opened> open(const Progress& progress, Start start, Call& call);
   Result<> read(Batch& batch, const Want& want, Call& call);
   [[nodiscard]] Health health() const;
+  [[nodiscard]] const Inventory& inventory() const { return inventory_; }
 
  private:
   Result<> take_inventory(Call& call);

@@ -1,5 +1,6 @@
 #include "connectors/postgres/load/source.hpp"
 
+#include "connectors/postgres/destination/describe.hpp"
 #include "connectors/postgres/load/load.hpp"
 #include "connectors/postgres/load/resumption.hpp"
 
@@ -16,6 +17,7 @@ class LoadSource final : public Source {
     if (!inventory) {
       return {.findings = findings_of({inventory.error()})};
     }
+    note_result(*inventory);
     Checked checked{.findings = findings_of(inventory->problems)};
     for (const std::string& text : inventory->warnings) {
       checked.findings.push_back(warning(text));
@@ -24,6 +26,20 @@ class LoadSource final : public Source {
       checked.tables.push_back(item.shape.table);
     }
     return checked;
+  }
+
+  Result<Tables> describe(const Tables& tables, Call& call) override {
+    if (!options_.query || tables.empty()) {
+      return postgres::describe(options_, tables, call);
+    }
+    Result<Session> session = connect(call);
+    auto structure = session ? describe_columns(*session, result_, call) : fail(session.error());
+    if (!structure) {
+      return fail(structure.error());
+    }
+    Table table = *tables.front();
+    table.structure = std::move(*structure);
+    return Tables{std::make_shared<const Table>(std::move(table))};
   }
 
   Findings check_progress(const Progress& progress, Call& call) override {
@@ -40,7 +56,9 @@ class LoadSource final : public Source {
 
   Result<Opened> open(const Progress& progress, Start start, Call& call) override {
     Result<Opened> opened = load_.emplace(options_, job_).open(progress, start, call);
-    if (!opened) {
+    if (opened) {
+      note_result(load_->inventory());
+    } else {
       load_.reset();
     }
     return opened;
@@ -63,15 +81,30 @@ class LoadSource final : public Source {
   }
 
  private:
+  Result<Session> connect(Call& call) const {
+    return Session::connect(options_.server, Session::Kind::sql, call);
+  }
+
   Result<Inventory> inspect(Call& call) const {
-    Result<Session> session = Session::connect(options_.server, Session::Kind::sql, call);
+    Result<Session> session = connect(call);
     return session ? Inventory::take(*session, options_, call) : fail(session.error());
+  }
+
+  void note_result(const Inventory& inventory) {
+    result_.clear();
+    if (options_.query && !inventory.items.empty()) {
+      const Item& item = inventory.items.front();
+      for (const std::size_t field : item.shape.fields) {
+        result_.push_back(item.tracked.record.columns[field]);
+      }
+    }
   }
 
   Options options_;
   JobContext job_;
   std::optional<Load> load_;
   Health last_health_;
+  std::vector<Declaration> result_;  ///< The query's columns, which no catalog has.
 };
 
 }  // namespace
