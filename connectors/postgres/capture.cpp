@@ -68,8 +68,7 @@ Result<> Capture::fill(Batch& batch, const Want& want, const std::stop_token& st
   }
   const Instant began = Clock::now();
   while (true) {
-    const Result<Halt> halt =
-        batch.rows.empty() && can_answer() ? answer(batch, call) : advance(batch, want, call);
+    const Result<Halt> halt = advance(batch, want, call);
     if (!halt) {
       return fail(halt.error());
     }
@@ -124,6 +123,9 @@ Result<> Capture::survey(Call& call) {
 }
 
 Result<Halt> Capture::advance(Batch& batch, const Want& want, Call& call) {
+  if (batch.rows.empty() && can_answer()) {
+    return answer(batch, call);
+  }
   if (roster_.copied()) {
     snapshot_.end_round();
     return answered() ? read_changes(batch, want, std::numeric_limits<Lsn>::max(), call)
