@@ -137,12 +137,7 @@ std::optional<Step> step(const SinkState& state, const SinkEvent& event, WallTim
   if (state.status == dropped) {
     return std::nullopt;
   }
-  // Transitions within one millisecond must still sort by time. A clock set back is believed.
-  if (state.status != created && now <= state.since &&
-      state.since - now < std::chrono::seconds(1)) {
-    now = state.since + Duration(1);
-  }
-  return std::visit(Rules(state, now), event);
+  return std::visit(Rules(state, state.status == created ? now : later_than(state.since, now)), event);
 }
 
 }  // namespace sinkd

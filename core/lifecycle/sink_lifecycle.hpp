@@ -7,8 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/model/error.hpp"
-#include "core/model/time.hpp"
+#include "core/lifecycle/steps.hpp"
 
 namespace sinkd {
 
@@ -45,19 +44,7 @@ struct Placed {
 struct Unplaced {
   Pause reason;
 };
-/// Source and destination are open.
-struct Opened {};
-/// Records were committed, or none are waiting.
-struct Flowing {};
-struct Failed {
-  Error error;
-};
-struct RetryDue {};
 struct Restart {};
-/// Its progress has been replaced.
-struct WasReset {
-  std::string note;
-};
 struct Dropped {};
 }  // namespace event
 
@@ -65,13 +52,8 @@ using SinkEvent =
     std::variant<event::Placed, event::Unplaced, event::Opened, event::Flowing, event::Failed,
                  event::RetryDue, event::Restart, event::WasReset, event::Dropped>;
 
-enum class Effect : std::uint8_t { none, open, close, close_and_back_off };
-
-/// One row of the history, and what to do once it is queued.
-struct Step {
-  SinkState next;
-  Effect effect = Effect::none;
-};
+/// One row of the history.
+using Step = StepTo<SinkState>;
 
 /// Nothing if the event means nothing here, such as a retry that falls due after a pause.
 std::optional<Step> step(const SinkState& state, const SinkEvent& event, WallTime now);

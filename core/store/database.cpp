@@ -116,6 +116,17 @@ Result<> Database::transaction(const std::function<void()>& work) {
   return outcome();
 }
 
+void Database::move_into_memory() {
+  sqlite3* opened = nullptr;
+  note(sqlite3_open(":memory:", &opened));
+  Handle copy(opened, sqlite3_close_v2);
+  sqlite3_backup* backup = sqlite3_backup_init(copy.get(), "main", handle_.get(), "main");
+  sqlite3_backup_step(backup, -1);
+  const int copied = sqlite3_backup_finish(backup);
+  handle_ = std::move(copy);
+  note(copied);
+}
+
 void Database::allow_only_queries() {
   script("PRAGMA query_only = ON");
   sqlite3_set_authorizer(handle_.get(), only_queries, nullptr);

@@ -44,6 +44,9 @@ class Database {
   /// Keeps all that `work` runs, or nothing.
   Result<> transaction(const std::function<void()>& work);
 
+  /// From now on it works on a private copy. It fails like `run`.
+  void move_into_memory();
+
   /// From now on a statement can only read: it cannot attach, write or set a pragma.
   void allow_only_queries();
 

@@ -6,6 +6,7 @@
 
 #include "core/store/schema.hpp"
 #include "core/store/store.hpp"
+#include "core/store/stream_store.hpp"
 
 namespace sinkd {
 namespace {
@@ -29,6 +30,28 @@ void show_live_sinks_as_paused(Database& database) {
                (SELECT max(seq) FROM main.sink_status_history) + row_number() OVER ()
         FROM orphans;)",
                               details_text(died).value_or("")));
+}
+
+void show_running_streams_as_paused(Database& database) {
+  const std::optional<StreamState> died =
+      cut_off({.phase = Phase::running}, {.by = Agent::crash}, WallTime());
+  database.script(fmt::format(R"(
+      CREATE TEMP VIEW orphaned_runs AS
+        SELECT *, '{}' AS pause, strftime('%Y-%m-%d %H:%M:%f+00') AS now
+        FROM main.stream_statuses WHERE state = 'RUNNING';
+      CREATE TEMP VIEW stream_statuses AS
+        SELECT * FROM main.stream_statuses WHERE state <> 'RUNNING'
+        UNION ALL
+        SELECT name, run_id, 'PAUSED', 0, 0, NULL, pause, events, started_at, NULL, mode, type,
+               cluster, NULL, now, NULL, elapsed_ms
+        FROM orphaned_runs;
+      CREATE TEMP VIEW stream_status_history AS
+        SELECT * FROM main.stream_status_history
+        UNION ALL
+        SELECT now, name, run_id, 'PAUSED', NULL, pause,
+               (SELECT max(seq) FROM main.stream_status_history) + row_number() OVER ()
+        FROM orphaned_runs;)",
+                              details_text(died.value_or(StreamState{})).value_or("")));
 }
 
 /// A view in one schema cannot read another, so mz_internal gets copies of what the query names.
@@ -77,6 +100,33 @@ Result<Relation> Reader::history(const std::optional<std::string>& name,
                 {name ? SqlValue(*name) : SqlValue(), since ? time_text(*since) : ""});
 }
 
+Result<std::optional<StreamRecord>> Reader::run(const std::string& id) const {
+  Result<Database> database = connect();
+  std::optional<StreamRecord> record = database ? load_run(*database, id) : std::nullopt;
+  const Result<> read = database ? database->outcome() : fail(database.error());
+  if (!read) {
+    return fail(read.error());
+  }
+  return record;
+}
+
+Result<Relation> Reader::stream_history(const std::string& name,
+                                        const std::optional<std::string>& run_id,
+                                        std::optional<WallTime> since) const {
+  Result<Database> database = connect();
+  if (!database) {
+    return fail(database.error());
+  }
+  // READY has no run, and belongs to the one that follows it.
+  return answer(*database, R"(
+      SELECT occurred_at, name, run_id, state, error, details, seq FROM (
+        SELECT *, lead(run_id) OVER (ORDER BY seq) AS next_run
+        FROM stream_status_history WHERE name = ?1)
+      WHERE (?2 IS NULL OR coalesce(run_id, next_run, '') = ?2) AND occurred_at >= ?3
+      ORDER BY seq)",
+                {name, run_id ? SqlValue(*run_id) : SqlValue(), since ? time_text(*since) : ""});
+}
+
 Result<Relation> Reader::query(const std::string& sql) const {
   Result<Database> database = connect();
   if (!database) {
@@ -91,6 +141,7 @@ Result<Database> Reader::connect() const {
   Result<Database> database = open_state_database(state_dir_, Database::Access::read);
   if (database && daemon_ == DaemonIs::down) {
     show_live_sinks_as_paused(*database);
+    show_running_streams_as_paused(*database);
   }
   return database;
 }

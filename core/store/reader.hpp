@@ -11,7 +11,11 @@
 namespace sinkd {
 
 /// A daemon that is killed cannot record it, so its last statuses are not to be believed.
-enum class DaemonIs : std::uint8_t { up, down };
+enum class DaemonIs : std::uint8_t {
+  up,
+  running_one_stream,  ///< For `sinkd stream run`. What is stored of the other jobs is true.
+  down,
+};
 
 /// Read-only questions to a state folder. Each opens its own connection.
 class Reader {
@@ -25,6 +29,13 @@ class Reader {
   /// Oldest first, dropped sinks too.
   [[nodiscard]] Result<Relation> history(const std::optional<std::string>& name,
                                          std::optional<WallTime> since) const;
+
+  /// By its id.
+  [[nodiscard]] Result<std::optional<StreamRecord>> run(const std::string& id) const;
+  /// Oldest first: of all the stream's runs, or of one.
+  [[nodiscard]] Result<Relation> stream_history(const std::string& name,
+                                                const std::optional<std::string>& run_id,
+                                                std::optional<WallTime> since) const;
 
   /// A user's query, over the relations and Materialize's names for them.
   [[nodiscard]] Result<Relation> query(const std::string& sql) const;

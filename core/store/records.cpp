@@ -6,6 +6,41 @@
 #include <ctime>
 
 namespace sinkd {
+namespace {
+
+namespace json = boost::json;
+
+template <typename State>
+json::object remarks_of(const State& state, bool has_error) {
+  json::object details;
+  if (has_error || !state.hints.empty()) {
+    details["hints"] = json::value_from(state.hints);
+  }
+  if (!state.note.empty()) {
+    details["note"] = state.note;
+  }
+  return details;
+}
+
+/// Returns all the details.
+template <typename State>
+json::object read_remarks(std::string_view text, State& state) {
+  json::error_code missing;
+  const json::value details = json::parse(text, missing);
+  if (const auto* hints = details.find_pointer("/hints", missing)) {
+    state.hints = json::value_to<std::vector<std::string>>(*hints);
+  }
+  if (const auto* note = details.find_pointer("/note", missing)) {
+    state.note = note->as_string();
+  }
+  return details.is_object() ? details.as_object() : json::object();
+}
+
+std::optional<std::string> text_of(const json::object& details) {
+  return details.empty() ? std::nullopt : std::optional(json::serialize(details));
+}
+
+}  // namespace
 
 std::string time_text(WallTime time) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
@@ -32,25 +67,28 @@ std::optional<WallTime> parse_time(const std::string& text) {
 }
 
 std::optional<std::string> details_text(const SinkState& state) {
-  boost::json::object details;
-  if (state.status == Status::stalled || !state.hints.empty()) {
-    details["hints"] = boost::json::value_from(state.hints);
+  return text_of(remarks_of(state, state.status == Status::stalled));
+}
+
+std::optional<std::string> details_text(const StreamState& state) {
+  json::object details = remarks_of(state, !state.error.empty());
+  if (state.by != Agent::none) {
+    details["by"] = name_of(state.by);
   }
-  if (!state.note.empty()) {
-    details["note"] = state.note;
+  if (state.finishing) {
+    details["finishing"] = true;
   }
-  return details.empty() ? std::nullopt : std::optional(boost::json::serialize(details));
+  return text_of(details);
 }
 
 void read_details(std::string_view details, SinkState& state) {
-  boost::json::error_code missing;
-  const boost::json::value parsed = boost::json::parse(details, missing);
-  if (const auto* hints = parsed.find_pointer("/hints", missing)) {
-    state.hints = boost::json::value_to<std::vector<std::string>>(*hints);
-  }
-  if (const auto* note = parsed.find_pointer("/note", missing)) {
-    state.note = note->as_string();
-  }
+  read_remarks(details, state);
+}
+
+void read_details(std::string_view details, StreamState& state) {
+  const json::object parsed = read_remarks(details, state);
+  state.by = parsed.contains("by") ? agent_named(parsed.at("by").as_string()) : Agent::none;
+  state.finishing = parsed.contains("finishing");
 }
 
 }  // namespace sinkd

@@ -8,9 +8,27 @@
 #include <vector>
 
 #include "core/lifecycle/sink_lifecycle.hpp"
+#include "core/lifecycle/stream_lifecycle.hpp"
 #include "core/lifecycle/tally.hpp"
+#include "core/model/plan.hpp"
 
 namespace sinkd {
+
+/// Where a job keeps things, so that they can be released when it has no plan any more.
+struct Footprint {
+  std::string progress_key;
+  std::string source_connection;  ///< Empty if the source keeps nothing for it.
+  std::string destination_connection;
+  std::string destination_place;
+
+  static Footprint of(const JobPlan& plan, const JobContext& context) {
+    return {.progress_key = context.progress_key,
+            .source_connection = plan.source.has_changes ? plan.source.connection : "",
+            .destination_connection = plan.destination.connection,
+            .destination_place = plan.destination.place};
+  }
+  bool operator==(const Footprint&) const = default;
+};
 
 /// All that is known about one sink. A dropped sink keeps its record, for `release`.
 struct SinkRecord {
@@ -18,9 +36,7 @@ struct SinkRecord {
   std::string name;
   std::string type;
   std::string cluster;
-  std::string progress_key;
-  std::string source_connection;
-  std::string destination_connection;
+  Footprint footprint;
 
   SinkState state;
   std::optional<WallTime> next_retry_at;
@@ -40,6 +56,43 @@ struct Transition {
   std::string sink_id;
   std::string name;
   SinkState state;
+};
+
+constexpr std::string_view name_of(Mode mode) {
+  return mode == Mode::load ? "load" : "cdc";
+}
+
+/// One run of a stream; or a stream that is ready for its first.
+struct StreamRecord {
+  std::uint64_t number = 0;  ///< Never reused.
+  std::string name;
+  std::string run_id;
+  bool current = true;  ///< The stream is configured, and has had no later run.
+  std::string type;
+  std::string cluster;
+  Footprint footprint;
+  Mode mode = Mode::cdc;
+  Limits limits;
+  bool fresh = false;  ///< It is to begin again, and has not yet committed that.
+
+  StreamState state;
+  std::string replica;  ///< While it is running.
+  std::optional<WallTime> started_at;
+  std::optional<WallTime> ended_at;
+  Duration elapsed{};  ///< While running.
+  bool hydrated = false;
+
+  Tally tally;
+  std::map<std::string, std::uint64_t> rows_estimated;  ///< By table.
+  std::uint64_t lag_bytes = 0;
+
+  bool operator==(const StreamRecord&) const = default;
+};
+
+struct StreamTransition {
+  std::string name;
+  std::string run_id;
+  StreamState state;
 };
 
 /// A record that was skipped, or a range that was lost at the source.
@@ -83,6 +136,8 @@ struct Changes {
   std::optional<Intent> intent;
   std::map<std::uint64_t, SinkRecord> sinks;  ///< By number.
   std::vector<Transition> transitions;
+  std::map<std::uint64_t, StreamRecord> streams;  ///< By number.
+  std::vector<StreamTransition> stream_transitions;
   std::vector<Rejection> rejections;
   std::optional<WallTime> forget_before;
 };
@@ -92,6 +147,7 @@ struct Remembered {
   std::optional<std::string> node;
   Intent intent;
   std::vector<SinkRecord> sinks;  ///< Oldest first.
+  std::vector<StreamRecord> streams;  ///< The last of each name.
 };
 
 /// As the relations spell it: `2026-09-11 21:25:14.616+00`.
@@ -101,6 +157,8 @@ std::optional<WallTime> parse_time(const std::string& text);
 
 /// The `details` column: a JSON object, or nothing if there is nothing to say.
 std::optional<std::string> details_text(const SinkState& state);
+std::optional<std::string> details_text(const StreamState& state);
 void read_details(std::string_view details, SinkState& state);
+void read_details(std::string_view details, StreamState& state);
 
 }  // namespace sinkd

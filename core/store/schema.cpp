@@ -49,6 +49,37 @@ constexpr std::array migrations{R"(
     FROM sink_records WHERE status <> 'dropped';
   CREATE VIEW hydration_statuses AS
     SELECT id AS object_id, replica_id, hydrated FROM sink_records WHERE status <> 'dropped';
+)",
+R"(
+  ALTER TABLE sink_records ADD COLUMN destination_place TEXT;
+
+  CREATE TABLE stream_runs (
+    number INTEGER PRIMARY KEY, name TEXT NOT NULL, run_id TEXT, current INTEGER NOT NULL,
+    type TEXT NOT NULL, cluster TEXT NOT NULL, progress_key TEXT NOT NULL, source_connection TEXT,
+    destination_connection TEXT, destination_place TEXT, mode TEXT NOT NULL,
+    elapsed_ms_limit INTEGER NOT NULL, events_limit INTEGER NOT NULL, fresh INTEGER NOT NULL,
+    state TEXT NOT NULL, last_state_change_at TEXT NOT NULL, error TEXT, details TEXT,
+    failing_since TEXT, replica_id TEXT, started_at TEXT, ended_at TEXT,
+    elapsed_ms INTEGER NOT NULL, hydrated INTEGER NOT NULL, lag_bytes INTEGER NOT NULL,
+    terminal INTEGER NOT NULL, success INTEGER NOT NULL, events INTEGER NOT NULL);
+  CREATE INDEX runs_by_name ON stream_runs (name);
+  CREATE TABLE stream_run_tables (
+    number INTEGER NOT NULL, table_name TEXT NOT NULL, rows INTEGER NOT NULL,
+    bytes INTEGER NOT NULL, rows_estimated INTEGER, PRIMARY KEY (number, table_name));
+
+  CREATE TABLE stream_status_history (
+    occurred_at TEXT NOT NULL, name TEXT NOT NULL, run_id TEXT, state TEXT NOT NULL, error TEXT,
+    details TEXT, seq INTEGER PRIMARY KEY AUTOINCREMENT);
+  CREATE INDEX stream_history_by_name ON stream_status_history (name);
+  CREATE INDEX stream_history_by_time ON stream_status_history (occurred_at);
+
+  CREATE VIEW stream_statuses AS
+    SELECT name, run_id, state, terminal, success, error, details, events, started_at, ended_at,
+           mode, type, cluster, replica_id, last_state_change_at, failing_since, elapsed_ms
+    FROM stream_runs WHERE current;
+  CREATE VIEW stream_statistics AS
+    SELECT name, run_id, table_name, rows, rows_estimated, bytes, lag_bytes
+    FROM stream_runs JOIN stream_run_tables USING (number) WHERE current;
 )"};
 
 Result<> migrate(Database& database, std::size_t version) {
@@ -80,7 +111,14 @@ Result<> prepare(Database& database, Database::Access access) {
                                       version, migrations.size()),
                  .hints = {"Run the newer release of sinkd that wrote it."}});
   }
-  return access == Database::Access::write ? migrate(database, version) : Result<>();
+  if (access == Database::Access::read) {
+    if (version == migrations.size()) {
+      return {};
+    }
+    // Until a daemon of this release has run here, a reader migrates a copy.
+    database.move_into_memory();
+  }
+  return migrate(database, version);
 }
 
 }  // namespace

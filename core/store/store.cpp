@@ -1,42 +1,10 @@
 #include "core/store/store.hpp"
 
+#include "core/store/fields.hpp"
+#include "core/store/stream_store.hpp"
+
 namespace sinkd {
 namespace {
-
-SqlValue text_or_null(const std::string& text) {
-  return text.empty() ? SqlValue() : SqlValue(text);
-}
-
-SqlValue time_or_null(std::optional<WallTime> time) {
-  return time ? SqlValue(time_text(*time)) : SqlValue();
-}
-
-SqlValue details(const SinkState& state) {
-  return text_or_null(details_text(state).value_or(""));
-}
-
-SqlValue integer(std::uint64_t number) {
-  return static_cast<std::int64_t>(number);
-}
-
-/// Reads a row's values from left to right.
-class Fields {
- public:
-  explicit Fields(const SqlRow& row) : next_(row.begin()) {}
-
-  std::string text() { return next<std::string>().value_or(""); }
-  std::uint64_t number() { return next<std::int64_t>().value_or(0); }
-  std::optional<WallTime> time() { return parse_time(text()); }
-
- private:
-  template <typename T>
-  std::optional<T> next() {
-    const T* value = std::get_if<T>(&*next_++);
-    return value != nullptr ? std::optional(*value) : std::nullopt;
-  }
-
-  SqlRow::const_iterator next_;
-};
 
 // These two follow the order of the table's columns.
 SqlRow row_of(const SinkRecord& sink) {
@@ -46,9 +14,9 @@ SqlRow row_of(const SinkRecord& sink) {
           sink.name,
           sink.type,
           sink.cluster,
-          sink.progress_key,
-          text_or_null(sink.source_connection),
-          text_or_null(sink.destination_connection),
+          sink.footprint.progress_key,
+          text_or_null(sink.footprint.source_connection),
+          text_or_null(sink.footprint.destination_connection),
           std::string(name_of(state.status)),
           time_text(state.since),
           text_or_null(state.replica),
@@ -57,14 +25,15 @@ SqlRow row_of(const SinkRecord& sink) {
           time_or_null(state.failing_since),
           text_or_null(state.last_error),
           time_or_null(sink.next_retry_at),
-          integer(sink.hydrated ? 1 : 0),
+          flag(sink.hydrated),
           integer(sink.staged.messages),
           integer(sink.committed.messages),
           integer(sink.staged.bytes),
           integer(sink.committed.bytes),
           integer(sink.lag_bytes),
           integer(sink.lost_bytes),
-          time_or_null(sink.last_commit_at)};
+          time_or_null(sink.last_commit_at),
+ text_or_null(sink.footprint.destination_place)};
 }
 
 SinkRecord sink_in(Fields row) {
@@ -74,9 +43,9 @@ SinkRecord sink_in(Fields row) {
   sink.name = row.text();
   sink.type = row.text();
   sink.cluster = row.text();
-  sink.progress_key = row.text();
-  sink.source_connection = row.text();
-  sink.destination_connection = row.text();
+  sink.footprint.progress_key = row.text();
+  sink.footprint.source_connection = row.text();
+  sink.footprint.destination_connection = row.text();
   sink.state.status = status_named(row.text()).value_or(Status::created);
   sink.state.since = row.time().value_or(WallTime());
   sink.state.replica = row.text();
@@ -93,6 +62,7 @@ SinkRecord sink_in(Fields row) {
   sink.lag_bytes = row.number();
   sink.lost_bytes = row.number();
   sink.last_commit_at = row.time();
+  sink.footprint.destination_place = row.text();
   return sink;
 }
 
@@ -134,6 +104,7 @@ void forget_before(Database& database, WallTime time) {
       DELETE FROM sink_status_history AS old WHERE occurred_at < ?
       AND seq < (SELECT max(seq) FROM sink_status_history WHERE sink_id = old.sink_id))",
                {time_text(time)});
+  forget_runs_before(database, time);
   database.run("DELETE FROM rejected_records WHERE occurred_at < ?", {time_text(time)});
 }
 
@@ -146,7 +117,7 @@ void save(Database& database, const Changes& changes) {
   }
   for (const auto& [number, sink] : changes.sinks) {
     database.run(
-        "REPLACE INTO sink_records VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+        "REPLACE INTO sink_records VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
         row_of(sink));
   }
   for (const auto& [sink_id, name, state] : changes.transitions) {
@@ -154,6 +125,7 @@ void save(Database& database, const Changes& changes) {
                  {time_text(state.since), sink_id, std::string(name_of(state.status)),
                   text_or_null(state.error), details(state), text_or_null(state.replica), name});
   }
+  save_streams(database, changes);
   for (const Rejection& rejection : changes.rejections) {
     database.run(
         "INSERT OR IGNORE INTO rejected_records VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -168,7 +140,7 @@ void save(Database& database, const Changes& changes) {
 }  // namespace
 
 Result<Remembered> load_state(Database& database) {
-  Remembered state{.intent = load_intent(database)};
+  Remembered state{.intent = load_intent(database), .streams = load_last_runs(database)};
   for (const SqlRow& row : database.run("SELECT value FROM settings WHERE name = 'node'").rows) {
     state.node = Fields(row).text();
   }

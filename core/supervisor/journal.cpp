@@ -24,6 +24,8 @@ void put_back(Changes& later, Changes earlier) {
   later.forget_before = later.forget_before ? later.forget_before : earlier.forget_before;
   later.sinks.merge(earlier.sinks);
   prepend(later.transitions, earlier.transitions);
+  later.streams.merge(earlier.streams);
+  prepend(later.stream_transitions, earlier.stream_transitions);
   prepend(later.rejections, earlier.rejections);
 }
 
@@ -54,6 +56,17 @@ void Journal::remember(const SinkRecord& sink) {
 void Journal::append(Transition transition) {
   keep_bounded(waiting_.transitions);
   waiting_.transitions.push_back(std::move(transition));
+  changed(at_once);
+}
+
+void Journal::remember(const StreamRecord& stream) {
+  waiting_.streams[stream.number] = stream;
+  changed(counters_delay);
+}
+
+void Journal::append(StreamTransition transition) {
+  keep_bounded(waiting_.stream_transitions);
+  waiting_.stream_transitions.push_back(std::move(transition));
   changed(at_once);
 }
 

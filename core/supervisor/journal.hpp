@@ -22,7 +22,9 @@ class Journal {
   void remember(Intent intent);
   /// Counters change often, so this alone is written only a moment later.
   void remember(const SinkRecord& sink);
+  void remember(const StreamRecord& stream);
   void append(Transition transition);
+  void append(StreamTransition transition);
   void append(Rejection rejection);
   void forget_before(WallTime time);
 

@@ -19,6 +19,8 @@ class LocalMembership final : public Membership {
   void witness(const std::string& progress_key, std::uint64_t generation) override;
   void publish(const SinkRecord& sink) override { journal_.remember(sink); }
   void publish(Transition transition) override { journal_.append(std::move(transition)); }
+  void publish(const StreamRecord& stream) override { journal_.remember(stream); }
+  void publish(StreamTransition transition) override { journal_.append(std::move(transition)); }
 
   [[nodiscard]] const Intent& intent() const override { return intent_; }
   [[nodiscard]] std::vector<ClusterView> clusters() const override;

@@ -44,6 +44,8 @@ class Membership {
   virtual void witness(const std::string& progress_key, std::uint64_t generation) = 0;
   virtual void publish(const SinkRecord& sink) = 0;
   virtual void publish(Transition transition) = 0;
+  virtual void publish(const StreamRecord& stream) = 0;
+  virtual void publish(StreamTransition transition) = 0;
 
   /// This daemon's present view.
   [[nodiscard]] virtual const Intent& intent() const = 0;

@@ -2,25 +2,22 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 namespace sinkd {
 
 SinkReport::SinkReport(Surroundings& around, SinkRecord record)
     : around_(around), record_(std::move(record)), log_(around.host.log_for(record_.name)) {}
 
 void SinkReport::describe(const JobPlan& plan, const JobContext& context) {
-  if (!record_.progress_key.empty() && record_.progress_key != context.progress_key) {
+  const std::string& former = record_.footprint.progress_key;
+  if (!former.empty() && former != context.progress_key) {
     log_(LogLevel::warning,
          fmt::format("its progress is now that of '{}', not '{}', since `id_prefix` or `node` has "
                      "changed; if that is new, the sink starts over",
-                     context.progress_key, record_.progress_key));
+                     context.progress_key, former));
   }
   record_.type = plan.destination.system;
   record_.cluster = plan.cluster;
-  record_.progress_key = context.progress_key;
-  record_.source_connection = plan.source.connection;
-  record_.destination_connection = plan.destination.connection;
+  record_.footprint = Footprint::of(plan, context);
   publish();
 }
 
@@ -32,9 +29,6 @@ void SinkReport::transition(const Step& step, std::optional<WallTime> next_retry
   }
   record_.state = step.next;
   record_.next_retry_at = next_retry_at;
-  if (step.effect != Effect::none) {
-    rate_ = {};
-  }
   if (step.effect == Effect::open) {
     record_.staged = record_.committed = {};
   }
@@ -43,10 +37,8 @@ void SinkReport::transition(const Step& step, std::optional<WallTime> next_retry
 }
 
 void SinkReport::hydrated(bool hydrated) {
-  if (std::exchange(record_.hydrated, hydrated) != hydrated) {
-    health_.copies.clear();  // They are up to a second old.
-    publish();
-  }
+  record_.hydrated = hydrated;
+  publish();
 }
 
 void SinkReport::staged(Volume volume) {
@@ -57,43 +49,17 @@ void SinkReport::staged(Volume volume) {
 void SinkReport::committed(Volume volume) {
   record_.committed += volume;
   record_.last_commit_at = around_.loop.wall_time();
-  if (record_.state.placed()) {
-    rate_.add(around_.loop.now(), volume.messages);
-  }
   publish();
 }
 
-void SinkReport::rejected(Rejection rejection) {
-  rejection.occurred_at = around_.loop.wall_time();
-  rejection.name = record_.name;
-  rejection.position = around_.scrub(rejection.position);
-  rejection.reason = around_.scrub(rejection.reason);
-  rejection.key = around_.scrub(rejection.key);
-  log_(LogLevel::warning,
-       fmt::format("not delivered: {}: {}", rejection.position, rejection.reason));
-  around_.journal.append(std::move(rejection));
-}
-
-void SinkReport::tended(const Result<Health>& report) {
-  Health health =
-      report.value_or(Health{.lag_bytes = record_.lag_bytes,
-                             .warnings = {report ? std::string() : report.error().text()}});
-  health.activity = around_.scrub(health.activity);
-  for (std::string& warning : health.warnings) {
-    warning = around_.scrub(warning);
-    if (std::ranges::count(health_.warnings, warning) == 0) {
-      log_(LogLevel::warning, warning);
-    }
-  }
+void SinkReport::tended(const Health& health) {
   for (const Loss& loss : health.losses) {
     record_.lost_bytes += loss.bytes;
-    rejected({.record_id = "lost/" + loss.id, .position = loss.position, .reason = loss.reason});
   }
   if (std::exchange(record_.lag_bytes, health.lag_bytes) != health.lag_bytes ||
       !health.losses.empty()) {
     publish();
   }
-  health_ = std::move(health);
 }
 
 void SinkReport::log_transition(const SinkState& next) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/supervisor/rate.hpp"
 #include "core/supervisor/surroundings.hpp"
 
 namespace sinkd {
@@ -11,9 +10,6 @@ class SinkReport {
   SinkReport(Surroundings& around, SinkRecord record);
 
   [[nodiscard]] const SinkRecord& record() const { return record_; }
-  /// As of the last second.
-  [[nodiscard]] const Health& health() const { return health_; }
-  [[nodiscard]] double messages_per_second() const { return rate_.per_second(around_.loop.now()); }
 
   void describe(const JobPlan& plan, const JobContext& context);
   /// A dataflow that starts has new counters.
@@ -21,8 +17,7 @@ class SinkReport {
   void hydrated(bool hydrated);
   void staged(Volume volume);
   void committed(Volume volume);
-  void rejected(Rejection rejection);
-  void tended(const Result<Health>& report);
+  void tended(const Health& health);
 
  private:
   void log_transition(const SinkState& next) const;
@@ -31,8 +26,6 @@ class SinkReport {
   Surroundings& around_;
   SinkRecord record_;
   Log log_;
-  Health health_;
-  Rate rate_;
 };
 
 }  // namespace sinkd

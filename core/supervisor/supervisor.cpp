@@ -8,43 +8,79 @@ namespace {
 /// For an attempt to let go of its connectors, after its grace.
 constexpr Duration closing_time{250};
 
+bool same_kind(const JobPlan& one, const JobPlan& other) {
+  return one.stream.has_value() == other.stream.has_value();
+}
+
 }  // namespace
 
-Supervisor::Supervisor(Surroundings& around, std::vector<SinkRecord> remembered) : around_(around) {
-  for (SinkRecord& record : remembered) {
-    last_number_ = std::max(last_number_, record.number);
+Supervisor::Supervisor(Surroundings& around, const Remembered& remembered) : around_(around) {
+  for (SinkRecord record : remembered.sinks) {
+    last_sink_number_ = std::max(last_sink_number_, record.number);
     record.staged = record.committed = {};
-    absent_[record.name] = std::move(record);
+    absent_sinks_[record.name] = std::move(record);
   }
-  around_.membership.listen([this](const std::string& job, const Assignment& assignment) {
-    if (Sink* sink = find(job)) {
-      sink->assign(assignment);
+  for (const StreamRecord& record : remembered.streams) {
+    last_run_number_ = std::max(last_run_number_, record.number);
+    StreamReport& report = absent_streams_.try_emplace(record.name, around, record).first->second;
+    report.halt_at_once({.phase = Phase::paused, .by = Agent::crash});
+  }
+  tell_absent_sinks(event::Unplaced{Pause::daemon_died});
+  around_.membership.listen([this](const std::string& name, const Assignment& assignment) {
+    if (auto* job = find<Runner>(name)) {
+      job->assign(assignment);
     }
   });
 }
 
-Sink* Supervisor::find(std::string_view name) const {
-  const auto found = sinks_.find(name);
-  return found == sinks_.end() ? nullptr : found->second.get();
+const SinkRecord* Supervisor::find_dropped(const std::string& name) const {
+  const auto found = absent_sinks_.find(name);
+  return found == absent_sinks_.end() || jobs_.contains(name) ? nullptr : &found->second;
 }
 
-const SinkRecord* Supervisor::find_dropped(const std::string& name) const {
-  const auto found = absent_.find(name);
-  return found == absent_.end() ? nullptr : &found->second;
+std::map<std::string, const StreamRecord*> Supervisor::last_runs() const {
+  std::map<std::string, const StreamRecord*> runs;
+  for (const auto& [name, report] : absent_streams_) {
+    runs[name] = &report.record();
+  }
+  for (const Stream* stream : all<Stream>()) {
+    runs[stream->record().name] = &stream->record();
+  }
+  return runs;
+}
+
+std::map<std::string, Footprint> Supervisor::retired() const {
+  std::map<std::string, Footprint> footprints;
+  for (const auto& [name, sink] : absent_sinks_) {
+    if (sink.state.status == Status::dropped) {
+      footprints[name] = sink.footprint;
+    }
+  }
+  for (const auto& [name, run] : last_runs()) {
+    if (is_active(run->state.phase) || find<Sink>(name) != nullptr) {
+      footprints.erase(name);
+    } else {
+      footprints[name] = run->footprint;
+    }
+  }
+  return footprints;
 }
 
 Difference Supervisor::compare(const std::vector<JobPlan>& plans) const {
   Difference difference;
   std::set<std::string_view> kept;
   for (const JobPlan& plan : plans) {
-    kept.insert(plan.name);
-    if (const Sink* sink = find(plan.name); sink == nullptr) {
+    const auto* job = find<Runner>(plan.name);
+    if (job == nullptr || !same_kind(job->plan(), plan)) {
       difference.created.push_back(plan.name);
-    } else if (sink->plan().digest != plan.digest) {
+      continue;
+    }
+    kept.insert(plan.name);
+    if (job->plan().digest != plan.digest) {
       difference.changed.push_back(plan.name);
     }
   }
-  for (const auto& [name, sink] : sinks_) {
+  for (const auto& [name, job] : jobs_) {
     if (!kept.contains(name)) {
       difference.dropped.push_back(name);
     }
@@ -59,15 +95,37 @@ void Supervisor::apply(std::vector<JobPlan> plans, std::map<std::string, int> re
   Layout layout{.replicas = std::move(replicas)};
   for (JobPlan& plan : plans) {
     layout.clusters[plan.name] = plan.cluster;
-    if (Sink* sink = find(plan.name); sink == nullptr) {
-      create(std::move(plan));
-    } else if (sink->plan().digest != plan.digest) {
-      sink->replan(std::move(plan));
+    auto* job = find<Runner>(plan.name);
+    if (job == nullptr && plan.stream) {
+      create_stream(std::move(plan));
+    } else if (job == nullptr) {
+      create_sink(std::move(plan));
+    } else if (job->plan().digest != plan.digest) {
+      job->replan(std::move(plan));
     }
   }
-  drop_absent();
+  // Some may have left the configuration while no daemon was running.
+  tell_absent_sinks(event::Dropped{});
+  for (auto& [name, report] : absent_streams_) {
+    report.leave_configuration();
+  }
   around_.membership.arrange(std::move(layout),
                              [this, done = std::move(done)]() mutable { settle(std::move(done)); });
+}
+
+const Stream& Supervisor::run_alone(JobPlan plan, bool fresh) {
+  if (plan.stream) {
+    plan.stream->autostart = false;
+  }
+  Stream& stream = create_stream(std::move(plan));
+  if (fresh) {
+    std::ignore = stream.stop(Agent::user);
+  }
+  stream.assign({.replica = around_.host.node + ".r1"});
+  // Whichever of the two its state allows, if it is not running by now.
+  std::ignore = stream.resume();
+  std::ignore = stream.start(fresh);
+  return stream;
 }
 
 void Supervisor::settle(Task done) {
@@ -76,70 +134,79 @@ void Supervisor::settle(Task done) {
 
 void Supervisor::stop(Duration grace, Task done) {
   around_.membership.listen([](const std::string&, const Assignment&) {});
-  for (const auto& [name, sink] : sinks_) {
-    sink->stop_with_daemon(grace);
+  for (const auto& [name, job] : jobs_) {
+    job->stop_with_daemon(grace);
   }
   when_settled(grace + closing_time, std::move(done));
 }
 
-void Supervisor::create(JobPlan plan) {
+void Supervisor::create_sink(JobPlan plan) {
   const std::string name = plan.name;
-  const auto earlier = absent_.extract(name);
+  const auto earlier = absent_sinks_.extract(name);
   const bool carries_on = earlier && earlier.mapped().state.status != Status::dropped;
   SinkRecord record = carries_on ? earlier.mapped()
-                                 : SinkRecord{.number = ++last_number_,
+                                 : SinkRecord{.number = ++last_sink_number_,
                                               .name = name,
                                               .state = {.since = around_.loop.wall_time()}};
-  sinks_[name] = std::make_unique<Sink>(around_, std::move(record), std::move(plan));
+  jobs_[name] = std::make_unique<Sink>(around_, std::move(record), std::move(plan));
+}
+
+Stream& Supervisor::create_stream(JobPlan plan) {
+  const std::string name = plan.name;
+  const auto earlier = absent_streams_.extract(name);
+  const bool carries_on = earlier && earlier.mapped().record().current;
+  jobs_[name] = std::make_unique<Stream>(
+      around_, carries_on ? std::optional(earlier.mapped().record()) : std::nullopt,
+      std::move(plan), [this] { return ++last_run_number_; });
+  return *find<Stream>(name);
 }
 
 void Supervisor::drop(const std::string& name) {
-  const auto leaving = leaving_.insert(leaving_.end(), std::move(sinks_.extract(name).mapped()));
-  Sink& sink = **leaving;
-  sink.drop();
-  absent_[name] = sink.record();
-  sink.when([&sink] { return sink.settled(); }, std::chrono::minutes(1),
-            lifetime_.guard([this, leaving](bool /*in_time*/) { leaving_.erase(leaving); }));
+  const auto leaving = leaving_.insert(leaving_.end(), std::move(jobs_.extract(name).mapped()));
+  Runner& job = **leaving;
+  job.drop();
+  if (const auto* sink = dynamic_cast<const Sink*>(&job)) {
+    absent_sinks_[name] = sink->record();
+  } else {
+    absent_streams_.try_emplace(name, around_, dynamic_cast<const Stream&>(job).record());
+  }
+  job.when([&job] { return job.settled(); }, std::chrono::minutes(1),
+           lifetime_.guard([this, leaving](bool /*in_time*/) { leaving_.erase(leaving); }));
 }
 
-/// Those that left the configuration while no daemon was running.
-void Supervisor::drop_absent() {
-  for (auto& [name, record] : absent_) {
-    SinkReport report(around_, record);
-    for (const SinkEvent& event :
-         {SinkEvent(event::Unplaced{Pause::daemon_died}), SinkEvent(event::Dropped{})}) {
-      if (const auto taken = step(report.record().state, event, around_.loop.wall_time())) {
-        report.transition(*taken, std::nullopt);
-      }
+void Supervisor::tell_absent_sinks(const SinkEvent& event) {
+  for (auto& [name, record] : absent_sinks_) {
+    const bool concerned = record.state.placed() || std::holds_alternative<event::Dropped>(event);
+    if (const auto taken = step(record.state, event, around_.loop.wall_time()); taken && concerned) {
+      SinkReport report(around_, record);
+      report.transition(*taken, std::nullopt);
+      record = report.record();
     }
-    record = report.record();
   }
 }
 
 void Supervisor::when_settled(Duration timeout, Task done) {
-  std::vector<Sink*> sinks;
-  for (const auto& [name, sink] : sinks_) {
-    sinks.push_back(sink.get());
+  std::vector<Runner*> jobs;
+  for (const auto& [name, job] : jobs_) {
+    jobs.push_back(job.get());
   }
-  for (const auto& sink : leaving_) {
-    sinks.push_back(sink.get());
+  for (const auto& job : leaving_) {
+    jobs.push_back(job.get());
   }
-  // A sink that is closing after an error has nothing left to commit.
-  std::erase_if(sinks,
-                [](const Sink* sink) { return sink->record().state.status == Status::stalled; });
-  if (sinks.empty()) {
+  std::erase_if(jobs, std::mem_fn(&Runner::backing_off));
+  if (jobs.empty()) {
     around_.journal.flush(std::move(done));
     return;
   }
-  const auto left = std::make_shared<std::size_t>(sinks.size());
+  const auto left = std::make_shared<std::size_t>(jobs.size());
   const auto shared_done = std::make_shared<Task>(std::move(done));
-  for (Sink* sink : sinks) {
-    sink->when([sink] { return sink->settled(); }, timeout,
-               lifetime_.guard([this, left, shared_done](bool /*in_time*/) {
-                 if (--*left == 0) {
-                   around_.journal.flush(std::move(*shared_done));
-                 }
-               }));
+  for (Runner* job : jobs) {
+    job->when([job] { return job->settled(); }, timeout,
+              lifetime_.guard([this, left, shared_done](bool /*in_time*/) {
+                if (--*left == 0) {
+                  around_.journal.flush(std::move(*shared_done));
+                }
+              }));
   }
 }
 

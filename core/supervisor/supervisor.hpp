@@ -1,52 +1,75 @@
 #pragma once
 
 #include "core/supervisor/sink.hpp"
+#include "core/supervisor/stream.hpp"
 
 namespace sinkd {
 
-/// How a configuration's sinks differ from those that there are, by name.
+/// How a configuration's jobs differ from those that there are, by name.
 struct Difference {
   std::vector<std::string> created;
   std::vector<std::string> changed;
   std::vector<std::string> dropped;
 };
 
-/// Keeps one Sink for each in the configuration.
+/// Keeps one Sink or Stream for each job in the configuration.
 class Supervisor {
  public:
-  using Sinks = std::map<std::string, std::unique_ptr<Sink>, std::less<>>;
+  /// The first `apply` takes up what earlier daemons left.
+  Supervisor(Surroundings& around, const Remembered& remembered);
 
-  /// `remembered` is what earlier daemons left, oldest first. The first `apply` takes it up.
-  Supervisor(Surroundings& around, std::vector<SinkRecord> remembered);
-
-  [[nodiscard]] const Sinks& sinks() const { return sinks_; }
-  [[nodiscard]] Sink* find(std::string_view name) const;
+  /// `Kind` is Sink, Stream or Runner. Null if there is no such one.
+  template <typename Kind>
+  [[nodiscard]] Kind* find(std::string_view name) const {
+    const auto found = jobs_.find(name);
+    return found == jobs_.end() ? nullptr : dynamic_cast<Kind*>(found->second.get());
+  }
+  /// By name.
+  template <typename Kind>
+  [[nodiscard]] std::vector<const Kind*> all() const {
+    std::vector<const Kind*> found;
+    for (const auto& [name, job] : jobs_) {
+      if (const auto* of_kind = dynamic_cast<const Kind*>(job.get())) {
+        found.push_back(of_kind);
+      }
+    }
+    return found;
+  }
   /// The last sink of this name, if it has been dropped and not put back.
   [[nodiscard]] const SinkRecord* find_dropped(const std::string& name) const;
-  [[nodiscard]] const std::map<std::string, SinkRecord>& dropped() const { return absent_; }
+  /// By name, the last record of each stream, whether or not it is here.
+  [[nodiscard]] std::map<std::string, const StreamRecord*> last_runs() const;
+  /// By name, those that nothing is to run unasked: dropped sinks, and streams between runs.
+  [[nodiscard]] std::map<std::string, Footprint> retired() const;
 
   [[nodiscard]] Difference compare(const std::vector<JobPlan>& plans) const;
-  /// Creates, restarts and drops sinks to match. The others are not disturbed.
+  /// Creates, restarts and drops jobs to match. The others are not disturbed.
   void apply(std::vector<JobPlan> plans, std::map<std::string, int> replicas, Task done);
+  /// Instead of `apply`: takes up one stream, whatever its cluster, and leaves all else as it is.
+  /// A run that has not ended goes on, unless `fresh`.
+  const Stream& run_alone(JobPlan plan, bool fresh);
 
-  /// Calls `done` once earlier commands are in force and on disk. A hung sink or disk is not
+  /// Calls `done` once earlier commands are in force and on disk. A hung job or disk is not
   /// waited for long.
   void settle(Task done);
-  /// Pauses every sink, which commits what it can within `grace`.
+  /// Pauses every job, which commits what it can within `grace`.
   void stop(Duration grace, Task done);
 
  private:
-  void create(JobPlan plan);
+  void create_sink(JobPlan plan);
+  Stream& create_stream(JobPlan plan);
   void drop(const std::string& name);
-  void drop_absent();
+  void tell_absent_sinks(const SinkEvent& event);
   void when_settled(Duration timeout, Task done);
 
   Surroundings& around_;
-  Sinks sinks_;
-  std::list<std::unique_ptr<Sink>> leaving_;
-  /// By name, the last record of each sink that is not in `sinks_`.
-  std::map<std::string, SinkRecord> absent_;
-  std::uint64_t last_number_ = 0;
+  std::map<std::string, std::unique_ptr<Runner>, std::less<>> jobs_;
+  std::list<std::unique_ptr<Runner>> leaving_;
+  // By name, the last record of each that is not in `jobs_`.
+  std::map<std::string, SinkRecord> absent_sinks_;
+  std::map<std::string, StreamReport> absent_streams_;
+  std::uint64_t last_sink_number_ = 0;
+  std::uint64_t last_run_number_ = 0;
   Lifetime lifetime_;
 };
 

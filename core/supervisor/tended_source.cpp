@@ -16,11 +16,18 @@ void TendedSource::replace(const SourcePlan& plan, const JobContext& context) {
   tick();
 }
 
+void TendedSource::retire() {
+  timer_.reset();
+  hosted_.run([](auto& slot) { slot.reset(); });
+}
+
 void TendedSource::tend(Task done) {
   hosted_.call<Health>(
       patience, {}, [](Source& source, Call& call) { return source.tend(call); },
       lifetime_.guard([this, done = std::move(done)](const Result<Health>& health) mutable {
-        report_(health);
+        if (timer_) {
+          report_(health);
+        }
         done();
       }));
 }

@@ -14,6 +14,8 @@ class TendedSource {
 
   /// Makes the source anew, handing it the old one. No attempt may be using that.
   void replace(const SourcePlan& plan, const JobContext& context);
+  /// Destroys it. No attempt may be using it.
+  void retire();
   /// Out of turn. `done` follows the report.
   void tend(Task done);
 

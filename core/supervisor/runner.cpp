@@ -1,0 +1,182 @@
+#include "core/supervisor/runner.hpp"
+
+#include <fmt/core.h>
+
+namespace sinkd {
+namespace {
+
+/// A skipped record is noted before its commit, unless the state disk takes longer than this.
+constexpr Duration rejection_patience = std::chrono::seconds(5);
+
+}  // namespace
+
+Runner::Runner(Surroundings& around, const std::string& name)
+    : around_(around),
+      vitals_(around, name),
+      source_(around.loop, name,
+              [this](const Result<Health>& report) {
+                vitals_.tended(report);
+                on_tended(vitals_.health());
+              }),
+      waiters_(around.loop) {}
+
+std::unexpected<Error> Runner::refusal(std::string cause, std::string hint) {
+  return fail({.system = "sinkd",
+               .cause = std::move(cause),
+               .hints = {std::move(hint)},
+               .recovery = Recovery::needs_operator});
+}
+
+std::string Runner::activity() const {
+  const bool at_destination = attempt_ && !attempt_->activity().empty();
+  const std::string& in_a_call = at_destination ? attempt_->activity() : source_.activity();
+  return in_a_call.empty() ? vitals_.health().activity : around_.scrub(in_a_call);
+}
+
+void Runner::reset(Reset what, Done done) {
+  if (reset_wanted_ || resetting_) {
+    done(refusal(fmt::format("'{}' is being reset already", plan().name), "Wait for that to end."));
+    return;
+  }
+  reset_wanted_ = Resetting{.what = std::move(what), .done = std::move(done)};
+  on_reset_wanted();
+  proceed();
+}
+
+void Runner::when(Waiters::Condition condition, Duration timeout, Waiters::Answer answer) {
+  waiters_.add(std::move(condition), timeout, std::move(answer));
+}
+
+Waiters::Condition Runner::catch_up() {
+  ++probe_.number;
+  if (attempt_) {
+    attempt_->probe(probe_);
+  }
+  return [this, probe = probe_.number] { return reached_ >= probe; };
+}
+
+void Runner::cut_over() {
+  probe_.cutover = probe_.number + 1;
+  catch_up();
+}
+
+void Runner::use(Job job) {
+  job_ = std::make_shared<Job>(std::move(job));
+  probe_.cutover = 0;
+  source_outdated_ = true;
+}
+
+void Runner::replace_attempt(bool another, Duration grace) {
+  attempt_wanted_ = another;
+  if (attempt_) {
+    attempt_->end(grace);
+  }
+  proceed();
+}
+
+void Runner::proceed() {
+  if (attempt_) {
+    return;
+  }
+  if (std::exchange(source_outdated_, false)) {
+    source_.replace(job_->plan.source, job_->context);
+  }
+  if (!std::exchange(attempt_wanted_, false) && !reset_wanted_) {
+    return;
+  }
+  resetting_ = std::exchange(reset_wanted_, std::nullopt);
+  Opening::Terms terms{
+      .host = around_.host,
+      .witnessed = around_.membership.intent().witnessed(job_->context.progress_key),
+      .reset = resetting_ ? std::optional(resetting_->what) : std::nullopt};
+  DataflowObserver& observer = *this;
+  attempt_ = std::make_unique<Attempt>(around_.loop, job_, source_.hosted(), observer, terms);
+}
+
+void Runner::retire_source() {
+  source_.retire();
+  vitals_.tended(Health{});
+}
+
+void Runner::finish_reset(Result<> outcome) {
+  if (std::optional<Resetting> reset = std::exchange(resetting_, std::nullopt)) {
+    around_.loop.post(std::bind_front(std::move(reset->done), std::move(outcome)));
+  }
+}
+
+void Runner::claimed(const Ledger& ledger) {
+  around_.membership.witness(job_->context.progress_key, ledger.generation());
+}
+
+void Runner::reset_refused(Error error) {
+  finish_reset(fail(around_.scrubbed(std::move(error))));
+}
+
+void Runner::was_reset(const Ledger& ledger) {
+  if (!resetting_) {
+    return;  // A run has begun again.
+  }
+  const Reset& what = resetting_->what;
+  resetting_->committed = true;
+  job_->hindsight.blocker.reset();
+  on_reset(ledger,
+           fmt::format("A user reset {}, to {}",
+                       what.table.empty() ? "it" : "its table " + around_.scrub(what.table),
+                       what.start == Start::present ? "skip to the present" : "start over"));
+}
+
+void Runner::opened(const Ledger& ledger) {
+  finish_reset({});
+  if (on_opened(ledger)) {
+    attempt_->pump(reached_ < probe_.number || probe_.cutover > 0 ? probe_ : Probe{});
+  } else {
+    attempt_->end(Duration::zero());
+  }
+  changed();
+}
+
+void Runner::flowing() {
+  if (!attempt_->ending()) {
+    on_flowing();
+  }
+}
+
+void Runner::rejecting(std::vector<Rejection> rejections, Task recorded) {
+  for (Rejection& rejection : rejections) {
+    vitals_.rejected(std::move(rejection));
+  }
+  around_.journal.flush(std::move(recorded), rejection_patience);
+}
+
+void Runner::reached(std::uint64_t probe) {
+  // Whoever waited looks at the lag next, so that is brought up to date first.
+  source_.tend([this, probe] {
+    reached_ = std::max(reached_, probe);
+    changed();
+  });
+}
+
+void Runner::failed(Error error) {
+  error = around_.scrubbed(std::move(error));
+  Error of_reset = error;
+  if (resetting_ && resetting_->committed) {
+    of_reset.cause = "the reset is committed, and takes effect once this is mended: " + error.cause;
+  }
+  finish_reset(fail(std::move(of_reset)));
+  on_failed(std::move(error));
+}
+
+void Runner::must_rewind() {
+  replace_attempt(attempt_wanted_ || !attempt_->ending(), Duration::zero());
+}
+
+void Runner::ended() {
+  attempt_.reset();
+  finish_reset(refusal("the reset was interrupted, and may or may not have been committed",
+                       "Run it again."));
+  proceed();
+  on_ended();
+  changed();
+}
+
+}  // namespace sinkd

@@ -1,0 +1,154 @@
+#include "core/supervisor/stream_report.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+namespace sinkd {
+namespace {
+
+/// It sorts by time, suits a file's name, and by its capitals is never a job's name.
+std::string make_run_id(WallTime now, double chance) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(now);
+  return fmt::format("{:%Y%m%dT%H%M%S}{:03}Z-{:04x}",
+                     fmt::gmtime(seconds.time_since_epoch().count()), (now - seconds).count(),
+                     static_cast<unsigned>(chance * 0xffff));
+}
+
+}  // namespace
+
+StreamReport::StreamReport(Surroundings& around, StreamRecord record)
+    : around_(around), record_(std::move(record)), log_(around.host.log_for(record_.name)) {}
+
+Duration StreamReport::elapsed() const {
+  const Instant now = around_.loop.now();
+  return record_.elapsed + std::chrono::floor<Duration>(now - timed_from_.value_or(now));
+}
+
+void StreamReport::introduce() {
+  around_.membership.publish(StreamTransition{.name = record_.name, .state = record_.state});
+}
+
+void StreamReport::describe(const JobPlan& plan, const JobContext& context) {
+  const StreamPlan stream = plan.stream.value_or(StreamPlan{});
+  record_.type = plan.destination.system;
+  record_.cluster = plan.cluster;
+  record_.footprint = Footprint::of(plan, context);
+  record_.mode = stream.mode;
+  if (!is_active(record_.state.phase)) {
+    record_.limits = stream.limits;
+  }
+  publish();
+}
+
+void StreamReport::begin_run(std::uint64_t number, bool fresh) {
+  const bool first = record_.run_id.empty();
+  if (!first) {
+    record_.current = false;
+    publish();
+  }
+  const WallTime now = later_than(record_.state.since, around_.loop.wall_time());
+  record_ = {.number = first ? record_.number : number,
+             .name = record_.name,
+             .run_id = make_run_id(now, around_.chance()),
+             .fresh = fresh,
+             .state = {.since = record_.state.since},
+             .started_at = now};
+}
+
+void StreamReport::transition(const StreamState& next, const std::string& replica) {
+  const StreamState last = std::exchange(record_.state, next);
+  const bool running = next.phase == Phase::running;
+  record_.replica = running ? replica : "";
+  if (is_terminal(next.phase) && !record_.ended_at) {
+    record_.ended_at = next.since;
+  }
+  publish();
+  timed_from_ = running ? timed_from_.value_or(around_.loop.now()) : std::optional<Instant>();
+  // Retries and requests change no state, and so stay out of the history.
+  if (next.since != last.since) {
+    around_.membership.publish(
+        StreamTransition{.name = record_.name, .run_id = record_.run_id, .state = next});
+    log_transition(last);
+  } else if (!next.error.empty() && next.error != last.error && !next.halt) {
+    log_(LogLevel::warning, "retrying: " + next.error);
+  }
+}
+
+void StreamReport::halt_at_once(Halt halt) {
+  if (const auto next = cut_off(record_.state, halt, around_.loop.wall_time())) {
+    transition(*next, {});
+  }
+}
+
+void StreamReport::leave_configuration() {
+  if (std::exchange(record_.current, false)) {
+    halt_at_once({.phase = Phase::stopped, .by = Agent::reload});
+    publish();
+  }
+}
+
+void StreamReport::read(const Ledger& ledger) {
+  if (ledger.run_id() == record_.run_id) {
+    record_.fresh = false;
+    for (const auto& [table, volume] : ledger.tally()) {
+      record_.tally[table] = volume;
+    }
+  }
+  publish();
+}
+
+void StreamReport::count(const Tally& more) {
+  for (const auto& [table, volume] : more) {
+    record_.tally[table] += volume;
+  }
+  if (!more.empty()) {
+    publish();
+  }
+}
+
+void StreamReport::hydrated(bool hydrated) {
+  if (std::exchange(record_.hydrated, hydrated) != hydrated) {
+    publish();
+  }
+}
+
+void StreamReport::tended(const Health& health) {
+  bool news = std::exchange(record_.lag_bytes, health.lag_bytes) != health.lag_bytes;
+  for (const CopyProgress& copy : health.copies) {
+    record_.tally.try_emplace(copy.table);
+    news = record_.rows_estimated.try_emplace(copy.table, copy.rows_estimated).second || news;
+  }
+  if (news) {
+    publish();
+  }
+}
+
+void StreamReport::publish() {
+  if (timed_from_) {
+    const Duration lap = elapsed() - record_.elapsed;
+    record_.elapsed += lap;
+    *timed_from_ += lap;
+  }
+  around_.membership.publish(record_);
+}
+
+void StreamReport::log_transition(const StreamState& last) const {
+  const StreamState& state = record_.state;
+  std::string line(name_of(state.phase));
+  if (state.phase == Phase::running) {
+    line += fmt::format(" on {}, run {}", record_.replica, record_.run_id);
+  } else {
+    line += fmt::format(" after {} events", events_in(record_.tally));
+  }
+  if (!state.error.empty()) {
+    line += ": " + state.error;
+  }
+  if (!state.hints.empty()) {
+    line += fmt::format(" ({})", fmt::join(state.hints, " "));
+  }
+  const bool only_a_note = state.phase == last.phase && !state.note.empty();
+  log_(state.phase == Phase::failed && !only_a_note ? LogLevel::error : LogLevel::info,
+       only_a_note ? state.note : line);
+}
+
+}  // namespace sinkd
