@@ -22,6 +22,9 @@ struct Written {
   std::uint64_t messages = 0;
   std::uint64_t bytes = 0;        ///< Keys, values and headers, before compression.
   std::vector<Refusal> refusals;  ///< In order. These were left out, and the other rows staged.
+  /// The rows need a structure that the source has gained since `define`. Another attempt, which
+  /// starts at once, will be told of it.
+  bool outdated = false;
 };
 
 /// How far a job has come. Each stage includes the one before.

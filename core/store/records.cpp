@@ -42,6 +42,26 @@ std::optional<std::string> text_of(const json::object& details) {
 
 }  // namespace
 
+std::map<std::string, Retired> retired_among(const Remembered& jobs) {
+  std::map<std::string, Retired> retired;
+  std::set<std::string> in_use;
+  for (const SinkRecord& sink : jobs.sinks) {
+    retired[sink.name] = {.footprint = sink.footprint, .since = sink.state.since};
+    if (sink.state.status != Status::dropped) {
+      in_use.insert(sink.name);
+    }
+  }
+  for (const StreamRecord& run : jobs.streams) {
+    if (is_active(run.state.phase)) {
+      in_use.insert(run.name);
+    } else if (Retired& job = retired[run.name]; run.current || job.since <= run.state.since) {
+      job = {.footprint = run.footprint, .is_stream = true, .since = run.state.since};
+    }
+  }
+  std::erase_if(retired, [&](const auto& job) { return in_use.contains(job.first); });
+  return retired;
+}
+
 std::string time_text(WallTime time) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
   return fmt::format("{:%F %T}.{:03}+00", fmt::gmtime(seconds.time_since_epoch().count()),

@@ -146,9 +146,19 @@ struct Changes {
 struct Remembered {
   std::optional<std::string> node;
   Intent intent;
-  std::vector<SinkRecord> sinks;  ///< Oldest first.
+  std::vector<SinkRecord> sinks;      ///< Oldest first.
   std::vector<StreamRecord> streams;  ///< The last of each name.
 };
+
+/// A job that nothing runs unasked: a dropped sink, or a stream between its runs.
+struct Retired {
+  Footprint footprint;
+  bool is_stream = false;
+  WallTime since;
+};
+
+/// By name. A name may have been a sink's and then a stream's, or the reverse.
+std::map<std::string, Retired> retired_among(const Remembered& jobs);
 
 /// As the relations spell it: `2026-09-11 21:25:14.616+00`.
 std::string time_text(WallTime time);

@@ -105,6 +105,11 @@ void Pump::write(std::unique_ptr<Buffer> buffer) {
 
 void Pump::absorb(std::unique_ptr<Buffer> buffer, const Written& written) {
   const Batch& batch = buffer->batch;
+  if (written.outdated) {
+    blocked_ = true;
+    flow_.observer.must_rewind();
+    return;
+  }
   const auto rejections = judge_refusals(flow_, batch, written.refusals);
   if (!rejections) {
     block(rejections.error().blocker, rejections.error().error);
@@ -249,6 +254,7 @@ void Pump::arrive(Arrival arrival) {
     commit_changes([this] {
       engaged_ = false;
       flow_.observer.arrived(Arrival::finished);
+      advance();
     });
   });
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <optional>
 
 #include "core/model/time.hpp"
 
@@ -11,6 +13,7 @@ namespace sinkd {
 class Rate {
  public:
   void add(Instant now, std::uint64_t messages) {
+    began_at_ = began_at_.value_or(now);
     while (!seconds_.empty() && seconds_.front().start + window <= now) {
       seconds_.pop_front();
     }
@@ -25,7 +28,9 @@ class Rate {
     for (const Second& second : seconds_) {
       messages += second.start + window > now ? second.messages : 0;
     }
-    return static_cast<double>(messages) / window.count();
+    // A flow that has only just begun has not had the whole window.
+    const std::chrono::duration<double> span = now - began_at_.value_or(now);
+    return static_cast<double>(messages) / std::clamp<double>(span.count(), 1, window.count());
   }
 
  private:
@@ -36,6 +41,7 @@ class Rate {
     std::uint64_t messages = 0;
   };
   std::deque<Second> seconds_;
+  std::optional<Instant> began_at_;
 };
 
 }  // namespace sinkd

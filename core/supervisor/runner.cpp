@@ -94,6 +94,7 @@ void Runner::proceed() {
 }
 
 void Runner::retire_source() {
+  source_outdated_ = false;
   source_.retire();
   vitals_.tended(Health{});
 }

@@ -100,10 +100,10 @@ Result<> Stream::verdict(bool accepted, std::string_view verb) const {
     return {};
   }
   const std::optional<Halt>& halt = state().halt;
-  return refusal(fmt::format("'{}' is {}{}, so it cannot be {}", plan_.name,
-                             halt ? "about to be " : "",
-                             name_of(halt ? halt->phase : state().phase), verb),
-                 fmt::format("`sinkd stream status {}` says more.", plan_.name));
+  return refusal(
+      fmt::format("'{}' is {}{}, so it cannot be {}", plan_.name, halt ? "about to be " : "",
+                  name_of(halt ? halt->phase : state().phase), verb),
+      fmt::format("`sinkd stream status {}` says more.", plan_.name));
 }
 
 bool Stream::dispatch(const StreamEvent& event, Duration grace) {
@@ -174,7 +174,7 @@ void Stream::back_off_or_give_up() {
                std::max(std::chrono::ceil<Duration>(give_up_at_ - now) / 2, shortest_back_off));
   retry_ = around_.loop.after(delay, [this] { dispatch(event::RetryDue{}); });
   patience_ = around_.loop.at(give_up_at_, [this] {
-    if (activity().empty() || !has_attempt()) {
+    if (retry_ || activity().empty()) {
       dispatch(event::OutOfPatience{});
     }
   });
@@ -221,11 +221,12 @@ void Stream::on_flowing() {
 }
 
 void Stream::on_ended() {
+  uncommitted_ = 0;
   if (has_attempt() && !state().halt) {
     return;
   }
-  const bool loaded = state().halt.value_or(Halt{}).phase == Phase::finished &&
-                      record().mode == Mode::load;
+  const bool loaded =
+      state().halt.value_or(Halt{}).phase == Phase::finished && record().mode == Mode::load;
   if (loaded) {
     // The next run begins again, so nothing is amiss if the target is dropped, progress and all.
     around_.membership.witness(record().footprint.progress_key, 0);
@@ -251,7 +252,13 @@ void Stream::claimed(const Ledger& ledger) {
   }
 }
 
+void Stream::staged(Volume volume) {
+  uncommitted_ += volume.messages;
+  vitals_.flowed(volume.messages);
+}
+
 void Stream::committed(Volume /*volume*/, const Tally& counted) {
+  uncommitted_ = 0;
   report_.count(counted);
   changed();
 }

@@ -21,6 +21,8 @@ class Stream final : public Runner {
   [[nodiscard]] const StreamRecord& record() const { return report_.record(); }
   [[nodiscard]] const StreamState& state() const { return record().state; }
   [[nodiscard]] Duration elapsed() const { return report_.elapsed(); }
+  /// Handed to the destination, and not yet counted.
+  [[nodiscard]] std::uint64_t uncommitted() const { return uncommitted_; }
   [[nodiscard]] const JobPlan& plan() const override { return plan_; }
   [[nodiscard]] bool backing_off() const override {
     return state().failing_since && !state().open && !state().halt;
@@ -56,7 +58,7 @@ class Stream final : public Runner {
   void on_ended() override;
   void on_tended(const Health& health) override;
   void claimed(const Ledger& ledger) override;
-  void staged(Volume volume) override { vitals_.flowed(volume.messages); }
+  void staged(Volume volume) override;
   void committed(Volume volume, const Tally& counted) override;
   void hydrated() override;
   void arrived(Arrival arrival) override;
@@ -65,6 +67,7 @@ class Stream final : public Runner {
   StreamReport report_;
   JobPlan plan_;
   std::optional<std::string> replica_;  ///< Empty if it has none; nothing if it is not to ask.
+  std::uint64_t uncommitted_ = 0;
   Instant give_up_at_;
   Timer retry_;
   Timer patience_;

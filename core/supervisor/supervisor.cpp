@@ -49,21 +49,18 @@ std::map<std::string, const StreamRecord*> Supervisor::last_runs() const {
   return runs;
 }
 
-std::map<std::string, Footprint> Supervisor::retired() const {
-  std::map<std::string, Footprint> footprints;
+std::map<std::string, Retired> Supervisor::retired() const {
+  Remembered jobs;
   for (const auto& [name, sink] : absent_sinks_) {
-    if (sink.state.status == Status::dropped) {
-      footprints[name] = sink.footprint;
-    }
+    jobs.sinks.push_back(sink);
+  }
+  for (const Sink* sink : all<Sink>()) {
+    jobs.sinks.push_back(sink->record());
   }
   for (const auto& [name, run] : last_runs()) {
-    if (is_active(run->state.phase) || find<Sink>(name) != nullptr) {
-      footprints.erase(name);
-    } else {
-      footprints[name] = run->footprint;
-    }
+    jobs.streams.push_back(*run);
   }
-  return footprints;
+  return retired_among(jobs);
 }
 
 Difference Supervisor::compare(const std::vector<JobPlan>& plans) const {
@@ -177,7 +174,8 @@ void Supervisor::drop(const std::string& name) {
 void Supervisor::tell_absent_sinks(const SinkEvent& event) {
   for (auto& [name, record] : absent_sinks_) {
     const bool concerned = record.state.placed() || std::holds_alternative<event::Dropped>(event);
-    if (const auto taken = step(record.state, event, around_.loop.wall_time()); taken && concerned) {
+    if (const auto taken = step(record.state, event, around_.loop.wall_time());
+        taken && concerned) {
       SinkReport report(around_, record);
       report.transition(*taken, std::nullopt);
       record = report.record();

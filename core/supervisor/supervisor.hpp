@@ -39,8 +39,7 @@ class Supervisor {
   [[nodiscard]] const SinkRecord* find_dropped(const std::string& name) const;
   /// By name, the last record of each stream, whether or not it is here.
   [[nodiscard]] std::map<std::string, const StreamRecord*> last_runs() const;
-  /// By name, those that nothing is to run unasked: dropped sinks, and streams between runs.
-  [[nodiscard]] std::map<std::string, Footprint> retired() const;
+  [[nodiscard]] std::map<std::string, Retired> retired() const;
 
   [[nodiscard]] Difference compare(const std::vector<JobPlan>& plans) const;
   /// Creates, restarts and drops jobs to match. The others are not disturbed.

@@ -3,8 +3,10 @@
 #include "config/scalars.hpp"
 #include "core/model/text.hpp"
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/remarks.hpp"
 #include "daemon/cli/status_view.hpp"
-#include "daemon/cli/table.hpp"
+#include "daemon/cli/stored.hpp"
+#include "daemon/cli/stream_view.hpp"
 
 namespace sinkd::cli {
 namespace {
@@ -29,7 +31,8 @@ Exit show_status(const OrExit<json::value>& answer, const Options& options) {
   if (!answer) {
     return answer.error();
   }
-  print_statuses(as_rows(*answer), options.json);
+  const bool is_stream = answer->as_object().contains("run_id");
+  (is_stream ? print_streams : print_statuses)(as_rows(*answer), options.json);
   return Exit::success;
 }
 
@@ -43,12 +46,12 @@ Exit unconfirmed(const Options& options, const std::string& consequence) {
   return complain(Exit::failure, "nothing was done; add --yes to go ahead");
 }
 
-/// Says what the command would do to the sink as it is now.
-Exit preview(const Client& client, const Options& options,
+/// Says what the command would do to the job as it is now.
+Exit preview(const Client& client, const Options& options, const std::string& kind,
              const std::function<std::string(const json::value&)>& consequence) {
-  const OrExit<json::value> sink =
-      client.ask({.method = "GET", .path = {"sinks", options.name.value_or("")}});
-  return sink ? unconfirmed(options, consequence(*sink)) : sink.error();
+  const OrExit<json::value> job =
+      client.ask({.method = "GET", .path = {kind, options.name.value_or("")}});
+  return job ? unconfirmed(options, consequence(*job)) : job.error();
 }
 
 }  // namespace
@@ -76,7 +79,7 @@ Exit reload(const Client& client, const Options& options) {
     fmt::print("{} {}\n", shown(row.at("change")), shown(row.at("name")));
   }
   fmt::print("{}{}\n", options.dry_run ? "This was a dry run: nothing was applied." : "Reloaded.",
-             rows.empty() ? " The sinks are the same." : "");
+             rows.empty() ? " The jobs are the same." : "");
   return Exit::success;
 }
 
@@ -119,7 +122,7 @@ Exit skip(const Client& client, const Options& options) {
   if (options.yes) {
     return show_status(client.ask(post(options, "skip"), Client::patient), options);
   }
-  return preview(client, options, [](const json::value& sink) {
+  return preview(client, options, "sinks", [](const json::value& sink) {
     const std::string error = shown(sink.at("last_error"));
     return !sink.at("blocked").as_bool()
                ? "No record is blocking this sink."
@@ -137,27 +140,36 @@ Exit reset(const Client& client, const Options& options) {
     }
     return show_status(client.ask(request, Client::patient), options);
   }
-  return preview(client, options, [&](const json::value& sink) {
-    if (options.table) {
-      return fmt::format(
-          "The table {} would {}. The sink's other tables would go on as they are.",
-          printable(*options.table),
-          options.from_now ? "skip to the present, and its rows and changes that have not been "
-                             "delivered would be lost"
-                           : "be copied again. What was delivered stays in the destination, so its "
-                             "rows would repeat, and its undelivered changes would be lost");
-    }
-    if (options.from_now) {
-      return fmt::format(
-          "The sink would skip to the present. Nothing would repeat, and all that it has not "
-          "delivered yet would be lost: about {}.",
-          size_in(sink, "lag_bytes"));
-    }
-    return fmt::format(
-        "The sink would start over, and send all that its source still holds: about {}. What it "
-        "has delivered stays in the destination, so those records would repeat.",
-        size_in(sink, "retained_bytes"));
-  });
+  const bool is_stream = names_a_stream(client, options);
+  return preview(
+      client, options, is_stream ? "streams" : "sinks",
+      [&](const json::value& sink) -> std::string {
+        if (is_stream && !options.table && !options.from_now) {
+          return "The stream would start over. What it has delivered stays in a topic or among "
+                 "files, so those records would repeat; a table is treated as `if_not_empty` says.";
+        }
+        if (options.table) {
+          return fmt::format(
+              "The table {} would {}. The job's other tables would go on as they are.",
+              printable(*options.table),
+              options.from_now
+                  ? "skip to the present, and its rows and changes that have not been "
+                    "delivered would be lost"
+                  : "be copied again. What was delivered stays in the destination, so its "
+                    "rows would repeat, and its undelivered changes would be lost");
+        }
+        if (options.from_now) {
+          return fmt::format(
+              "It would skip to the present. Nothing would repeat, and all that it has not "
+              "delivered yet would be lost: about {}.",
+              size_in(sink, "lag_bytes"));
+        }
+        return fmt::format(
+            "The sink would start over, and send all that its source still holds: about {}. What "
+            "it "
+            "has delivered stays in the destination, so those records would repeat.",
+            size_in(sink, "retained_bytes"));
+      });
 }
 
 Exit release(const Client& client, const Options& options) {
@@ -169,8 +181,9 @@ Exit release(const Client& client, const Options& options) {
   if (!options.yes) {
     return unconfirmed(
         options,
-        "The dropped sink's progress would be removed, and any replication slot and publication "
-        "that it made; what it delivered stays. A sink put back under this name would start over, "
+        "The job's progress would be removed, and any replication slot and publication "
+        "that it made; what it delivered stays. A job that runs under this name again would start "
+        "over, "
         "and repeat those records.");
   }
   print_rows(as_rows(*answer), {"name", "released"}, options.json);

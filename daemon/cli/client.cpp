@@ -74,21 +74,41 @@ OrExit<boost::json::value> Client::ask(const http::Request& request, Duration ti
   return std::move(response->body);
 }
 
-OrExit<DaemonIs> Client::greet() const {
+void Client::tell(const http::Request& request) const {
+  std::ignore = http::send(socket_path(state_dir_), request, prompt);
+}
+
+OrExit<Client::Sighting> Client::look() const {
   const auto health =
       http::send(socket_path(state_dir_), {.method = "GET", .path = {"health"}}, prompt);
-  if (health) {
-    if (health->body.as_object().contains("error")) {
-      complain_with(Exit::success, health->body);
+  if (!health) {
+    if (http::means_not_running(health.error())) {
+      return Sighting{};
     }
-    return DaemonIs::up;
-  }
-  if (!http::means_not_running(health.error())) {
     return std::unexpected(complain_of(health.error(), prompt));
   }
-  warn(fmt::format("the daemon is not running; this is what it last recorded in {}",
-                   state_dir_.string()));
-  return DaemonIs::down;
+  if (health->body.as_object().contains("error")) {
+    complain_with(Exit::success, health->body);
+  }
+  if (const boost::json::value* only = health->body.as_object().if_contains("only_stream")) {
+    return Sighting{.is = DaemonIs::running_one_stream,
+                    .only_stream = std::string(only->as_string())};
+  }
+  return Sighting{.is = DaemonIs::up};
+}
+
+OrExit<DaemonIs> Client::greet() const {
+  const OrExit<Sighting> daemon = look();
+  if (!daemon) {
+    return std::unexpected(daemon.error());
+  }
+  if (daemon->is == DaemonIs::down) {
+    warn(fmt::format("the daemon is not running; this is what it last recorded in {}",
+                     state_dir_.string()));
+  } else if (daemon->is == DaemonIs::running_one_stream) {
+    warn(fmt::format("the daemon is not running, but for the stream '{}'", daemon->only_stream));
+  }
+  return daemon->is;
 }
 
 Exit Client::complain_of(std::error_code error, Duration timeout) const {

@@ -26,8 +26,16 @@ class Client {
   [[nodiscard]] OrExit<boost::json::value> ask(const http::Request& request,
                                                Duration timeout = prompt) const;
 
-  /// Whether the daemon is up, having brought the database up to date if so. Warns if what is
-  /// stored may not be the present.
+  /// For a request whose answer, or failure, is of no interest.
+  void tell(const http::Request& request) const;
+
+  struct Sighting {
+    DaemonIs is = DaemonIs::down;
+    std::string only_stream;
+  };
+  /// Whether the daemon is up, having brought the database up to date if so.
+  [[nodiscard]] OrExit<Sighting> look() const;
+  /// Likewise, and warns if what is stored may not be the present.
   [[nodiscard]] OrExit<DaemonIs> greet() const;
   [[nodiscard]] Reader reader(DaemonIs daemon) const { return {state_dir_, daemon}; }
 

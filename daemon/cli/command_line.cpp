@@ -24,6 +24,7 @@ class CommandLine {
     add_configured_commands();
     add_asking_commands();
     add_acting_commands();
+    add_stream_commands();
     app_.footer(footer);
   }
 
@@ -49,9 +50,7 @@ class CommandLine {
   void add_asking_commands() {
     named(add("status", "Show each sink's state, and what is wrong with it.", status), false)
         .add_flag("--check", options_.check, "Exit 1 if a sink is failing, or the daemon is down");
-    named(add("history", "Show every transition, oldest first.", history), false)
-        .add_option("--since", options_.since, "A time ago (15m), or a time (2026-09-11 21:25:14)")
-        ->type_name("T");
+    since(named(add("history", "Show every transition, oldest first.", history), false));
     named(add("stats", "Show what each sink has staged and committed.", stats), false);
     named(add("logs", "Show the daemon's recent log.", logs), false)
         .add_option("--level", options_.level, "At least: debug, info, warning or error")
@@ -64,9 +63,9 @@ class CommandLine {
   void add_acting_commands() {
     CLI::App& reloading = add("reload", "Apply the daemon's configuration file.", reload);
     reloading.add_flag("--dry-run", options_.dry_run, "Only say what would change");
-    reloading.add_flag("--no-check", options_.no_check, "Apply it even if a sink cannot run");
+    reloading.add_flag("--no-check", options_.no_check, "Apply it even if a job cannot run");
 
-    CLI::App& waiting = named(add("wait", "Wait for a sink to reach a state.", wait));
+    CLI::App& waiting = named(add("wait", "Wait for a sink or a stream to reach a state.", wait));
     waiting.add_option("--for", options_.goal, "A state, hydrated, or caught-up")
         ->required()
         ->type_name("X");
@@ -82,16 +81,35 @@ class CommandLine {
     named(add("restart", "Restart a sink's dataflow now.", restart));
     confirmed(add("skip", "Give up the one record that blocks a sink.", skip));
     CLI::App& resetting =
-        confirmed(add("reset", "Start a sink over, or skip to the present.", reset));
+        confirmed(add("reset", "Start a job over, or skip to the present.", reset));
     resetting.add_flag("--from-now", options_.from_now, "Skip all that has not been delivered");
     resetting.add_option("--table", options_.table, "Only this table, as SCHEMA.TABLE");
     confirmed(
-        add("release", "Remove the progress and the replication slot of a dropped sink.", release));
+        add("release",
+            "Remove the progress and the replication slot of a dropped sink or an ended stream.",
+            release));
+  }
+
+  void add_stream_commands() {
+    parent_ = app_.add_subcommand("stream", "Start, steer and watch streams.")->group("Commands");
+    parent_->require_subcommand(0, 1);
+    add_common_options(*parent_);
+    add("list", "Show each stream's last run.", stream_status);
+    freshly(
+        add("run", "Start a run and wait for its end, with the daemon or without.", stream_run));
+    freshly(add("start", "Start a run, from where the last one stopped.", stream_start));
+    named(add("pause", "Commit what has been read, and hold the run.", stream_pause));
+    named(add("resume", "Go on with a paused run.", stream_resume));
+    named(add("stop", "Commit what has been read, and end the run.", stream_stop));
+    named(add("finish", "Cut over: deliver all that the source has now, and end.", stream_finish));
+    named(add("status", "Show a stream's last run, or the run with this id.", stream_status),
+          false);
+    since(named(add("history", "Show every transition, oldest first.", stream_history)));
   }
 
   CLI::App& add(const std::string& name, const std::string& help,
                 const std::function<Exit(const Options&)>& command) {
-    CLI::App& added = *app_.add_subcommand(name, help)->group("Commands");
+    CLI::App& added = *parent_->add_subcommand(name, help)->group("Commands");
     add_common_options(added);
     added.callback([this, command] { command_ = std::bind_front(command, options_); });
     return added;
@@ -117,7 +135,7 @@ class CommandLine {
   }
 
   CLI::App& named(CLI::App& command, bool required = true) {
-    command.add_option("NAME", options_.name, required ? "The sink" : "Only this sink")
+    command.add_option("NAME", options_.name, required ? "The job" : "Only this job")
         ->required(required);
     return command;
   }
@@ -127,20 +145,36 @@ class CommandLine {
     return command;
   }
 
-  std::string usage_hint() {
-    if (!app_.get_subcommands().empty()) {
-      return "See `sinkd " + app_.get_subcommands().front()->get_name() + " --help`.";
-    }
-    std::vector<std::string_view> names;
-    for (const CLI::App* command : app_.get_subcommands(nullptr)) {
-      names.emplace_back(command->get_name());
-    }
-    const std::vector<std::string> stray = app_.remaining();
-    const auto nearest = stray.empty() ? std::nullopt : config::nearest_name(stray.front(), names);
-    return nearest ? "Did you mean `sinkd " + *nearest + "`?" : "See `sinkd --help`.";
+  void freshly(CLI::App& command) {
+    named(command).add_flag("--fresh", options_.fresh, "Begin again, instead of going on");
   }
 
-  CLI::App app_{"Moves log files into Kafka exactly once, and tells the truth about it.", "sinkd"};
+  void since(CLI::App& command) {
+    command
+        .add_option("--since", options_.since, "A time ago (15m), or a time (2026-09-11 21:25:14)")
+        ->type_name("T");
+  }
+
+  std::string usage_hint() {
+    CLI::App* given = &app_;
+    std::string words = "sinkd";
+    while (!given->get_subcommands().empty()) {
+      given = given->get_subcommands().front();
+      words += " " + given->get_name();
+    }
+    std::vector<std::string_view> names;
+    for (const CLI::App* command : given->get_subcommands(nullptr)) {
+      names.emplace_back(command->get_name());
+    }
+    const std::vector<std::string> stray = given->remaining();
+    const auto nearest = stray.empty() ? std::nullopt : config::nearest_name(stray.front(), names);
+    return nearest ? "Did you mean `" + words + " " + *nearest + "`?"
+                   : "See `" + words + " --help`.";
+  }
+
+  CLI::App app_{"Moves log files and database changes exactly once, and tells the truth about it.",
+                "sinkd"};
+  CLI::App* parent_ = &app_;  ///< Of the commands that are being added.
   Options options_;
   std::function<Exit()> command_;
 };

@@ -6,8 +6,8 @@
 #include "core/model/text.hpp"
 #include "core/supervisor/check.hpp"
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/progress_bar.hpp"
 #include "daemon/cli/table.hpp"
-#include "daemon/service/daemon.hpp"
 #include "daemon/service/host.hpp"
 
 namespace sinkd::cli {
@@ -65,18 +65,38 @@ std::string verdict_on(std::ptrdiff_t failed, const Options& options) {
   if (options.offline) {
     return "no connection was tried";
   }
-  return failed == 0 ? "every connection and sink passed"
-                     : fmt::format("{} of its connections and sinks failed", failed);
+  return failed == 0 ? "every connection and job passed"
+                     : fmt::format("{} of its connections and jobs failed", failed);
 }
 
-}  // namespace
+Exit no_such_stream(const config::Configuration& configuration, const std::string& name) {
+  std::vector<std::string_view> streams;
+  for (const JobPlan& plan : configuration.jobs) {
+    if (plan.stream) {
+      streams.emplace_back(plan.name);
+    }
+  }
+  const std::optional<std::string> nearest = config::nearest_name(name, streams);
+  return complain(Exit::failure, fmt::format("there is no stream named '{}'", name),
+                  {nearest ? fmt::format("Did you mean '{}'?", *nearest)
+                           : "`sinkd stream list` shows those that there are."});
+}
 
-Exit run(const Options& options) {
-  hold_signals();
+/// Returns only if it cannot start: with nothing if it is to run alone, and the folder is taken.
+std::optional<Exit> serve(const Options& options, const std::optional<Alone>& alone) {
   const ConfigurationFile file = configuration_file(options);
   auto configuration = file.load();
   if (!configuration) {
     return complain_of_mistakes(configuration.error());
+  }
+  if (alone && std::ranges::none_of(configuration->jobs, [&](const JobPlan& plan) {
+        return plan.stream && plan.name == alone->stream;
+      })) {
+    return no_such_stream(*configuration, alone->stream);
+  }
+  if (config::LogSettings& log = configuration->log;
+      alone && ProgressBar::terminal() == stderr && log.level == LogLevel::info && !log.file) {
+    log.level = LogLevel::warning;  // The bar says the rest.
   }
   Scrubber scrubber;
   scrubber.hide(configuration->secrets);
@@ -84,7 +104,20 @@ Exit run(const Options& options) {
   if (const Result<> opened = logbook.configure(configuration->log); !opened) {
     return complain(Exit::configuration, opened.error().cause, opened.error().hints);
   }
-  return complain(run_daemon(file, std::move(*configuration), scrubber, logbook));
+  StateFolder folder(configuration->state_dir);
+  const Error error = run_daemon(file, std::move(*configuration), folder, scrubber, logbook, alone);
+  return alone && folder.contested() ? std::nullopt : std::optional(complain(error));
+}
+
+}  // namespace
+
+Exit run(const Options& options) {
+  hold_signals();
+  return serve(options, std::nullopt).value_or(Exit::failure);
+}
+
+std::optional<Exit> run_alone(const Options& options, const Alone& alone) {
+  return serve(options, alone);
 }
 
 Exit check(const Options& options) {

@@ -19,6 +19,7 @@ struct Options {
   bool no_check = false;
   bool check = false;
   bool from_now = false;
+  bool fresh = false;
   std::optional<std::string> since;
   std::string level = "debug";
   std::string query;

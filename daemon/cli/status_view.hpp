@@ -7,6 +7,4 @@ namespace sinkd::cli {
 /// A table of sinks, and below it what is wrong with each and what to do.
 void print_statuses(const boost::json::array& rows, bool json);
 
-std::string size_in(const boost::json::value& row, std::string_view column);
-
 }  // namespace sinkd::cli

@@ -29,13 +29,16 @@ std::size_t width_of(const std::string& text) {
 }
 
 Colour colour_of(std::string_view word) {
-  if (word == "running") {
+  if (word == "running" || word == "RUNNING" || word == "FINISHED" ||
+      word.ends_with("_LIMIT_REACHED")) {
     return Colour::green;
   }
-  if (word == "stalled") {
+  if (word == "stalled" || word == "FAILED") {
     return Colour::red;
   }
-  return word == "paused" || word == "starting" ? Colour::yellow : Colour::none;
+  return word == "paused" || word == "starting" || word == "PAUSED" || word == "STOPPED"
+             ? Colour::yellow
+             : Colour::none;
 }
 
 }  // namespace

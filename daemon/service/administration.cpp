@@ -60,7 +60,7 @@ Result<> require_unused(const Ledger& ledger, const Host& host, const std::strin
   return fail(
       {.system = "sinkd",
        .cause = fmt::format("the progress of '{}' is another daemon's: {}", job, owner.description),
-       .hints = {"Drop the sink there too, and release it there."}});
+       .hints = {"Drop or stop the job there too, and release it there."}});
 }
 
 /// The progress goes last, since it says what the source holds.
@@ -161,9 +161,9 @@ void Administration::review(config::Configuration next, ReloadOptions options,
           conclude(std::move(next), options, reply);
         } else {
           problems.emplace_back(
-              "`sinkd reload --no-check` applies it anyway, as a sink that is to be reset needs.");
+              "`sinkd reload --no-check` applies it anyway, as a job that is to be reset needs.");
           reply(
-              failure(Code::conflict, "a sink failed its check, so nothing was applied", problems));
+              failure(Code::conflict, "a job failed its check, so nothing was applied", problems));
         }
       });
 }
@@ -201,26 +201,28 @@ void Administration::release(std::string name, bool dry_run, http::Reply reply) 
 
 void Administration::remove_leavings(const std::string& name, bool dry_run,
                                      const http::Reply& reply) {
-  const SinkRecord* dropped = supervisor_.find_dropped(name);
-  if (dropped == nullptr) {
-    reply(failure(Code::conflict, fmt::format("'{}' has not been dropped", name),
-                  {"Remove it from the configuration, and run `sinkd reload` first."}));
+  const auto retired = supervisor_.retired();
+  if (!retired.contains(name)) {
+    reply(supervisor_.find<Stream>(name) != nullptr
+              ? failure(Code::conflict, fmt::format("the run of '{}' has not ended", name),
+                        {fmt::format("Run `sinkd stream stop {}` first.", name)})
+              : failure(Code::conflict, fmt::format("'{}' has not been dropped", name),
+                        {"Remove it from the configuration, and run `sinkd reload` first."}));
     return;
   }
+  const Footprint& footprint = retired.at(name).footprint;
   ConnectionPlans connections = configuration_.connections;
-  for (const std::string& connection :
-       {dropped->source_connection, dropped->destination_connection}) {
-    const ConnectionPlan& plan = connections[connection];
-    const bool fits = connection == dropped->destination_connection
-                          ? plan.release != nullptr
-                          : connection.empty() || plan.release_source != nullptr;
-    if (!fits) {
-      reply(failure(
-          Code::conflict,
-          fmt::format("'{}' used the connection '{}', which is no longer there", name, connection),
-          {"Put the connection back, and run `sinkd reload` first."}));
-      return;
-    }
+  const ConnectionPlan source = connections[footprint.source_connection];
+  const ConnectionPlan destination = footprint.destination_connection.empty()
+                                         ? all_connectors().without_connection.connection
+                                         : connections[footprint.destination_connection];
+  if (!destination.release || (!footprint.source_connection.empty() && !source.release_source)) {
+    reply(failure(Code::conflict,
+                  fmt::format("'{}' used the connection '{}', which is no longer there", name,
+                              destination.release ? footprint.source_connection
+                                                  : footprint.destination_connection),
+                  {"Put the connection back, and run `sinkd reload` first."}));
+    return;
   }
   if (dry_run) {
     reply({.body = {{"name", name}, {"released", false}}});
@@ -228,15 +230,17 @@ void Administration::remove_leavings(const std::string& name, bool dry_run,
   }
   const JobContext context{.name = name,
                            .node = around_.host.node,
-                           .progress_key = dropped->progress_key,
+                           .progress_key = footprint.progress_key,
+                           .destination_place = footprint.destination_place,
                            .memory = around_.host.memory,
                            .log = logbook_.log_for(name)};
+  releasing_ = name;
   around_.loop.offload(
       *lane_,
-      std::bind_front(run_releases, connections[dropped->source_connection],
-                      connections[dropped->destination_connection], around_.host, context,
+      std::bind_front(run_releases, source, destination, around_.host, context,
                       around_.membership.intent().witnessed(context.progress_key) > 0),
       [this, context, reply](const Result<>& released) {
+        releasing_.clear();
         if (!released) {
           reply(failure(Code::connector_failed, around_.scrubbed(released.error())));
           return;

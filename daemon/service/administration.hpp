@@ -33,8 +33,9 @@ class Administration {
   void apply(config::Configuration configuration, Task done);
   /// Applies all of the file, or nothing.
   void reload(ReloadOptions options, http::Reply reply);
-  /// Removes what a dropped sink left behind.
+  /// Removes what a dropped sink or an ended stream left behind.
   void release(std::string name, bool dry_run, http::Reply reply);
+  [[nodiscard]] bool releasing(const std::string& name) const { return releasing_ == name; }
   void survey_leavings(std::function<void(Leavings::Warnings)> then) {
     leavings_.survey(configuration_.connections, std::move(then));
   }
@@ -57,6 +58,7 @@ class Administration {
   Errands errands_;
   std::unique_ptr<Lane> lane_;
   Timer retention_;
+  std::string releasing_;
   bool closed_ = false;
 };
 

@@ -8,7 +8,6 @@
 
 #include "config/scalars.hpp"
 #include "config/value.hpp"
-#include "core/store/reader.hpp"
 #include "daemon/service/rows.hpp"
 #include "daemon/service/wait.hpp"
 
@@ -19,12 +18,12 @@ namespace json = boost::json;
 using http::Code;
 using http::failure;
 
-http::Response unknown(std::string_view kind, const std::string& name,
-                       const std::vector<std::string_view>& known) {
-  const std::optional<std::string> nearest = config::nearest_name(name, known);
-  return failure(Code::not_found, fmt::format("there is no {} named '{}'", kind, name),
-                 nearest ? std::vector{fmt::format("Did you mean '{}'?", *nearest)}
-                         : std::vector<std::string>());
+/// What can be said truly by a process that has taken up no sink.
+bool concerns_no_sink(const http::Request& request, const std::string& stream) {
+  const std::string& first = request.path.front();
+  const bool names_it = first == "sinks" && request.path.size() > 2 && request.path[1] == stream;
+  return first == "health" || first == "streams" || first == "logs" ||
+         (names_it && request.path[2] == "wait");
 }
 
 std::optional<int> replicas_in(const std::string& body) {
@@ -52,6 +51,18 @@ const std::vector<Api::Route>& Api::routes() {
       {"POST", {"sinks", "*", "skip"}, &Api::skip},
       {"POST", {"sinks", "*", "reset"}, &Api::reset},
       {"POST", {"sinks", "*", "release"}, &Api::release},
+      {"GET", {"streams"}, &Api::streams},
+      {"GET", {"streams", "*"}, &Api::stream},
+      {"GET", {"streams", "*", "stats"}, &Api::stream_statistics},
+      {"GET", {"streams", "*", "history"}, &Api::stream_history},
+      {"POST", {"streams", "*", "start"}, &Api::start_stream},
+      {"POST", {"streams", "*", "pause"}, &Api::pause_stream},
+      {"POST", {"streams", "*", "resume"}, &Api::resume_stream},
+      {"POST", {"streams", "*", "stop"}, &Api::stop_stream},
+      {"POST", {"streams", "*", "finish"}, &Api::finish_stream},
+      {"POST", {"streams", "*", "wait"}, &Api::wait},
+      {"POST", {"streams", "*", "reset"}, &Api::reset},
+      {"POST", {"streams", "*", "release"}, &Api::release},
       {"GET", {"leavings"}, &Api::leavings},
       {"GET", {"clusters"}, &Api::clusters},
       {"PUT", {"clusters", "*"}, &Api::scale},
@@ -88,6 +99,10 @@ void Api::handle(const http::Request& request, const http::Reply& reply) {
     reply(failure(Code::stopping, "the daemon is stopping"));
     return;
   }
+  if (only_ && !concerns_no_sink(request, *only_)) {
+    reply(busy_alone());
+    return;
+  }
   const http::Reply once_written = [this, reply](http::Response response) {
     around_.journal.flush(std::bind_front(reply, std::move(response)));
   };
@@ -102,6 +117,9 @@ void Api::health(const Exchange& exchange) {
     json::object body{{"status", trouble ? "degraded" : "ok"},
                       {"node", around_.host.node},
                       {"version", SINKD_VERSION}};
+    if (only_) {
+      body["only_stream"] = *only_;
+    }
     if (trouble) {
       body["error"] = trouble->cause;
       body["hints"] = json::value_from(trouble->hints);
@@ -112,7 +130,7 @@ void Api::health(const Exchange& exchange) {
 
 void Api::sinks(const Exchange& exchange) {
   json::array rows;
-  for (const auto& [name, each] : supervisor_.sinks()) {
+  for (const Sink* each : supervisor_.all<Sink>()) {
     rows.push_back(status_row(*each));
   }
   exchange.ok(std::move(rows));
@@ -120,7 +138,7 @@ void Api::sinks(const Exchange& exchange) {
 
 void Api::statistics(const Exchange& exchange) {
   json::array rows;
-  for (const auto& [name, each] : supervisor_.sinks()) {
+  for (const Sink* each : supervisor_.all<Sink>()) {
     rows.push_back(statistics_row(each->record()));
   }
   exchange.ok(std::move(rows));
@@ -139,40 +157,52 @@ void Api::sink_statistics(const Exchange& exchange) {
 }
 
 void Api::history(const Exchange& exchange) {
-  if (!is_known(exchange)) {
-    return;
+  if (supervisor_.find_dropped(exchange.name) != nullptr || find_sink(exchange) != nullptr) {
+    answer_with_history(
+        exchange.request, exchange.reply,
+        [name = exchange.name](const Reader& reader, std::optional<WallTime> since) {
+          return reader.history(name, since);
+        });
   }
-  const std::optional<std::string> since = exchange.request.parameter("since");
+}
+
+void Api::answer_with_history(const http::Request& request, const http::Reply& reply,
+                              History read) {
+  const std::optional<std::string> since = request.parameter("since");
   const std::optional<WallTime> from = since ? parse_time(*since) : std::nullopt;
   if (since && !from) {
-    exchange.reply(failure(Code::bad_request, "`since` is not a time",
-                           {"Write it like 2026-09-11T21:25:14Z."}));
+    reply(failure(Code::bad_request, "`since` is not a time",
+                  {"Write it like 2026-09-11T21:25:14Z."}));
     return;
   }
-  auto read = [reader = Reader(state_dir_, DaemonIs::up), name = exchange.name, from] {
-    const Result<Relation> rows = reader.history(name, from);
+  auto answer = [reader = Reader(state_dir_, DaemonIs::up), read = std::move(read), from] {
+    const Result<Relation> rows = read(reader, from);
     return rows ? http::Response{.body = rows_of(*rows)}
                 : failure(Code::internal_error, rows.error());
   };
-  around_.journal.flush([this, read = std::move(read), reply = exchange.reply] {
-    around_.loop.offload(*queries_, read, reply);
+  around_.journal.flush([this, answer = std::move(answer), reply] {
+    around_.loop.offload(*queries_, answer, reply);
   });
 }
 
 void Api::wait(const Exchange& exchange) {
-  const std::optional<Goal> goal = goal_named(exchange.request.parameter("for").value_or(""));
   const std::optional<Duration> timeout =
       config::parse_duration(exchange.request.parameter("timeout").value_or("60s"));
-  if (!goal || !timeout) {
+  if (!timeout) {
     exchange.reply(
-        goal ? failure(Code::bad_request, "`timeout` is not a duration", {"Write it like 30s."})
-             : failure(Code::bad_request, "`for` is not something to wait for", {goal_hint}));
+        failure(Code::bad_request, "`timeout` is not a duration", {"Write it like 30s."}));
     return;
   }
-  if (const SinkRecord* dropped = supervisor_.find_dropped(exchange.name)) {
-    exchange.reply(wait_outcome(*goal, *dropped));
+  const Wait wanted{.goal = exchange.request.parameter("for").value_or(""),
+                    .timeout = *timeout,
+                    .reply = exchange.reply};
+  if (auto* running = supervisor_.find<Stream>(exchange.name)) {
+    wait_for(*running, wanted);
+  } else if (const SinkRecord* dropped = supervisor_.find_dropped(exchange.name);
+             dropped != nullptr && !only_) {
+    wait_for(*dropped, wanted);
   } else if (Sink* found = find_sink(exchange)) {
-    wait_for(*found, *goal, *timeout, exchange.reply);
+    wait_for(*found, wanted);
   }
 }
 
@@ -209,7 +239,9 @@ void Api::skip(const Exchange& exchange) {
 }
 
 void Api::reset(const Exchange& exchange) {
-  if (Sink* found = find_sink(exchange)) {
+  Runner* found = supervisor_.find<Stream>(exchange.name);
+  found = found != nullptr ? found : find_sink(exchange);
+  if (found != nullptr) {
     const std::optional<std::string> table = exchange.request.parameter("table");
     found->reset({.start = exchange.request.flag("from_now") ? Start::present : Start::beginning,
                   .table = table ? config::TablePattern::exact(*table).text() : ""},
@@ -218,7 +250,9 @@ void Api::reset(const Exchange& exchange) {
 }
 
 void Api::release(const Exchange& exchange) {
-  if (is_known(exchange)) {
+  if (only_) {
+    exchange.reply(busy_alone());
+  } else if (is_known(exchange)) {
     administration_.release(exchange.name, exchange.request.flag("dry_run"), exchange.reply);
   }
 }
@@ -252,7 +286,7 @@ void Api::scale(const Exchange& exchange) {
       }
       known.emplace_back(cluster.name);
     }
-    return unknown("cluster", name, known);
+    return not_a("cluster", name, known);
   };
   if (const http::Response before = view(); before.code != Code::ok) {
     exchange.reply(before);
@@ -297,35 +331,60 @@ void Api::recent_logs(const Exchange& exchange) {
   exchange.ok(std::move(rows));
 }
 
+http::Response Api::not_a(std::string_view kind, const std::string& name,
+                          const std::vector<std::string_view>& known) const {
+  std::vector<std::string> hints;
+  if (kind == "sink" && supervisor_.find<Stream>(name) != nullptr) {
+    hints = {"That is a stream: see `sinkd stream --help`."};
+  } else if (kind == "stream" && supervisor_.find<Sink>(name) != nullptr) {
+    hints = {"That is a sink: see `sinkd --help`."};
+  } else if (const std::optional<std::string> nearest = config::nearest_name(name, known)) {
+    hints = {fmt::format("Did you mean '{}'?", *nearest)};
+  }
+  return failure(Code::not_found, fmt::format("there is no {} named '{}'", kind, name), hints);
+}
+
+http::Response Api::busy_alone() const {
+  return failure(
+      Code::stopping,
+      fmt::format("the daemon is not running: `sinkd stream run {}` has its state folder",
+                  only_.value_or("")),
+      {"Start it once that run has ended."});
+}
+
 Sink* Api::find_sink(const Exchange& exchange) const {
-  if (Sink* found = supervisor_.find(exchange.name)) {
+  if (auto* found = supervisor_.find<Sink>(exchange.name)) {
     return found;
   }
-  if (supervisor_.find_dropped(exchange.name) != nullptr) {
+  if (supervisor_.find_dropped(exchange.name) != nullptr && !only_) {
     exchange.reply(failure(Code::not_found, fmt::format("'{}' has been dropped", exchange.name),
                            {fmt::format("`sinkd history {}` shows its past.", exchange.name)}));
     return nullptr;
   }
   std::vector<std::string_view> known;
-  for (const auto& [name, each] : supervisor_.sinks()) {
-    known.emplace_back(name);
+  for (const Runner* job : supervisor_.all<Runner>()) {
+    known.emplace_back(job->plan().name);
   }
-  exchange.reply(unknown("sink", exchange.name, known));
+  exchange.reply(only_ ? busy_alone() : not_a("sink", exchange.name, known));
   return nullptr;
 }
 
 bool Api::is_known(const Exchange& exchange) const {
-  return supervisor_.find_dropped(exchange.name) != nullptr || find_sink(exchange) != nullptr;
+  return supervisor_.find_dropped(exchange.name) != nullptr ||
+         supervisor_.last_runs().contains(exchange.name) || find_sink(exchange) != nullptr;
 }
 
 Task Api::status_when_settled(const Exchange& exchange) {
   return [this, name = exchange.name, reply = exchange.reply] {
-    supervisor_.settle(
-        [this, name, reply] { sink({.request = {}, .name = name, .reply = reply}); });
+    supervisor_.settle([this, name, reply] {
+      const bool is_stream = supervisor_.find<Stream>(name) != nullptr;
+      (this->*(is_stream ? &Api::stream : &Api::sink))(
+          {.request = {}, .name = name, .reply = reply});
+    });
   };
 }
 
-Sink::Done Api::status_or(Code code, const Exchange& exchange) {
+Runner::Done Api::status_or(Code code, const Exchange& exchange) {
   return [code, reply = exchange.reply,
           status = status_when_settled(exchange)](const Result<>& outcome) mutable {
     if (outcome) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/store/reader.hpp"
 #include "daemon/service/administration.hpp"
 
 namespace sinkd {
@@ -10,6 +11,9 @@ class Api {
  public:
   Api(Surroundings& around, Supervisor& supervisor, Administration& administration,
       const Logbook& logbook, std::filesystem::path state_dir);
+
+  /// This process runs just that stream, and answers for little else.
+  void serve_only(std::string stream) { only_ = std::move(stream); }
 
   void handle(const http::Request& request, const http::Reply& reply);
   /// From now on, only questions are answered.
@@ -50,13 +54,39 @@ class Api {
   void reload(const Exchange& exchange);
   void recent_logs(const Exchange& exchange);
 
+  void streams(const Exchange& exchange);
+  void stream(const Exchange& exchange);
+  void stream_statistics(const Exchange& exchange);
+  void stream_history(const Exchange& exchange);
+  void start_stream(const Exchange& exchange);
+  void pause_stream(const Exchange& exchange);
+  void resume_stream(const Exchange& exchange);
+  void stop_stream(const Exchange& exchange);
+  void finish_stream(const Exchange& exchange);
+
+  using StreamCommand = std::function<Result<>(Stream&)>;
+  using History = std::function<Result<Relation>(const Reader&, std::optional<WallTime> since)>;
+
+  /// By a stream's name or a run's id. Answers 404 if there is none.
+  void find_run(const Exchange& exchange, std::function<void(const StreamRecord&)> then);
+  /// Answers with the stream's status once the command is in force, or with 409.
+  void command(const std::string& name, const http::Reply& reply, const StreamCommand& act);
+  /// Likewise, for a run that must still be the stream's last.
+  void command_run(const Exchange& exchange, StreamCommand act);
+  [[nodiscard]] boost::json::object row_of(const StreamRecord& run) const;
+
+  void answer_with_history(const http::Request& request, const http::Reply& reply, History read);
+  /// 404, and what the name is instead, or the nearest that is known.
+  [[nodiscard]] http::Response not_a(std::string_view kind, const std::string& name,
+                                     const std::vector<std::string_view>& known) const;
+  [[nodiscard]] http::Response busy_alone() const;
   /// Null, after answering 404, if there is no such sink.
   Sink* find_sink(const Exchange& exchange) const;
-  /// Likewise, but a dropped sink counts.
+  /// Likewise, but a dropped sink and a stream count.
   [[nodiscard]] bool is_known(const Exchange& exchange) const;
-  /// Answers with the sink's status, once the command is in force.
+  /// Answers with the job's status, once the command is in force.
   Task status_when_settled(const Exchange& exchange);
-  Sink::Done status_or(http::Code code, const Exchange& exchange);
+  Runner::Done status_or(http::Code code, const Exchange& exchange);
 
   Surroundings& around_;
   Supervisor& supervisor_;
@@ -64,6 +94,7 @@ class Api {
   const Logbook& logbook_;
   std::filesystem::path state_dir_;
   std::unique_ptr<Lane> queries_;
+  std::optional<std::string> only_;
   bool closed_ = false;
 };
 

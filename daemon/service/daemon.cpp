@@ -6,13 +6,13 @@
 #include <boost/asio/signal_set.hpp>
 #include <csignal>
 #include <random>
+#include <thread>
 
 #include "core/supervisor/asio_loop.hpp"
 #include "core/supervisor/local_membership.hpp"
 #include "daemon/http/transport.hpp"
 #include "daemon/service/api.hpp"
 #include "daemon/service/host.hpp"
-#include "daemon/service/state_folder.hpp"
 
 namespace sinkd {
 namespace {
@@ -40,7 +40,7 @@ std::function<double()> random_fractions() {
 class Daemon {
  public:
   Daemon(ConfigurationFile file, const config::Configuration& configuration, StateFolder& folder,
-         Remembered remembered, Scrubber& scrubber, Logbook& logbook)
+         const Remembered& remembered, Scrubber& scrubber, Logbook& logbook)
       : folder_(folder),
         log_(logbook.log_for("")),
         host_(this_host(configuration, remembered, logbook)),
@@ -52,7 +52,7 @@ class Daemon {
                 .host = host_,
                 .scrub = std::bind_front(&Scrubber::scrub, &scrubber),
                 .chance = random_fractions()},
-        supervisor_(around_, std::move(remembered.sinks)),
+        supervisor_(around_, remembered),
         administration_(around_, supervisor_, logbook, scrubber, std::move(file)),
         api_(around_, supervisor_, administration_, logbook, folder_.path()) {
     if (!remembered.node) {
@@ -84,6 +84,20 @@ class Daemon {
     context_.run();
     folder_.remove_socket();
     log_(LogLevel::info, "stopped");
+  }
+
+  int run_alone(JobPlan plan, const Alone& alone) {
+    api_.serve_only(alone.stream);
+    const std::string run_id = supervisor_.run_alone(std::move(plan), alone.fresh).record().run_id;
+    int exit_code = EXIT_FAILURE;
+    std::thread follower([&] {
+      exit_code = alone.follow(run_id);
+      loop_.post([this] { supervisor_.stop(stop_grace, [this] { context_.stop(); }); });
+    });
+    context_.run();
+    follower.join();
+    folder_.remove_socket();
+    return exit_code;
   }
 
  private:
@@ -121,8 +135,11 @@ class Daemon {
           if (claimed && listen()) {
             log_(LogLevel::warning, "the state folder was deleted, and has been made again");
             journal_.remember(membership_.intent());
-            for (const auto& [name, sink] : supervisor_.sinks()) {
+            for (const Sink* sink : supervisor_.all<Sink>()) {
               journal_.remember(sink->record());
+            }
+            for (const Stream* stream : supervisor_.all<Stream>()) {
+              journal_.remember(stream->record());
             }
           }
           journal_.remember_node(host_.node);
@@ -164,22 +181,27 @@ void hold_signals() {
   }
 }
 
-Error run_daemon(ConfigurationFile file, config::Configuration configuration, Scrubber& scrubber,
-                 Logbook& logbook) {
+Error run_daemon(ConfigurationFile file, config::Configuration configuration, StateFolder& folder,
+                 Scrubber& scrubber, Logbook& logbook, const std::optional<Alone>& alone) {
   raise_descriptor_limit();
-  StateFolder folder(configuration.state_dir);
   Result<Remembered> remembered = folder.claim();
   if (!remembered) {
     return remembered.error();
   }
-  Daemon daemon(std::move(file), configuration, folder, std::move(*remembered), scrubber, logbook);
+  Daemon daemon(std::move(file), configuration, folder, *remembered, scrubber, logbook);
   if (const Result<> listening = daemon.listen(); !listening) {
     return listening.error();
   }
-  daemon.run(std::move(configuration));
+  int exit_code = EXIT_SUCCESS;
+  if (alone) {
+    exit_code = daemon.run_alone(
+        *std::ranges::find(configuration.jobs, alone->stream, &JobPlan::name), *alone);
+  } else {
+    daemon.run(std::move(configuration));
+  }
   logbook.drain();
   // A lane may hang in a call for ever, so nothing that one can reach is destroyed.
-  std::quick_exit(EXIT_SUCCESS);
+  std::quick_exit(exit_code);
 }
 
 }  // namespace sinkd

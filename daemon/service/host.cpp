@@ -47,14 +47,19 @@ Presence ask_neighbour(const Owner& self, const Owner& other, const std::string&
   if (other.state_dir == self.state_dir) {
     return Presence::gone;  // A folder has one daemon.
   }
-  const auto answer =
-      http::send(socket_path(other.state_dir), {.method = "GET", .path = {"sinks", job}}, patience);
-  if (!answer) {
-    return http::means_not_running(answer.error()) ? Presence::gone : Presence::unknown;
+  for (const char* kind : {"sinks", "streams"}) {
+    const auto answer =
+        http::send(socket_path(other.state_dir), {.method = "GET", .path = {kind, job}}, patience);
+    if (!answer) {
+      return http::means_not_running(answer.error()) ? Presence::gone : Presence::unknown;
+    }
+    boost::json::error_code missing;
+    const boost::json::value* replica = answer->body.find_pointer("/replica_id", missing);
+    if (replica != nullptr && replica->is_string()) {
+      return Presence::running_it;
+    }
   }
-  boost::json::error_code missing;
-  const boost::json::value* replica = answer->body.find_pointer("/replica_id", missing);
-  return replica != nullptr && replica->is_string() ? Presence::running_it : Presence::gone;
+  return Presence::gone;
 }
 
 }  // namespace

@@ -8,23 +8,23 @@ namespace {
 constexpr Duration source_patience = std::chrono::seconds(5);
 constexpr Duration user_patience{500};
 
-std::string advice(const SinkRecord& sink, std::string_view cost) {
-  return fmt::format(
-      "'{0}' has been dropped, but {1}. Put it back, or run `sinkd release {0} "
-      "--yes`.",
-      sink.name, cost);
+std::string advice(const std::string& name, const Retired& job, std::string_view cost) {
+  return fmt::format("'{0}' has {2}, but {1}. {3}, or run `sinkd release {0} --yes`.", name, cost,
+                     job.is_stream ? "ended" : "been dropped",
+                     job.is_stream ? "Start it again" : "Put it back");
 }
 
 }  // namespace
 
-std::optional<std::string> presumed_leavings(const SinkRecord& sink, const Intent& intent) {
-  if (sink.state.status != Status::dropped || sink.source_connection.empty() ||
-      intent.witnessed(sink.progress_key) == 0) {
+std::optional<std::string> presumed_leavings(const std::string& name, const Retired& job,
+                                             const Intent& intent) {
+  const Footprint& footprint = job.footprint;
+  if (footprint.source_connection.empty() || intent.witnessed(footprint.progress_key) == 0) {
     return std::nullopt;
   }
-  return advice(sink, fmt::format("a replication slot may still hold WAL for it on the "
-                                  "connection '{}'",
-                                  sink.source_connection));
+  return advice(name, job,
+                fmt::format("a replication slot may still hold WAL for it on the connection '{}'",
+                            footprint.source_connection));
 }
 
 Leavings::Leavings(Surroundings& around, const Supervisor& supervisor)
@@ -42,23 +42,23 @@ void Leavings::survey(const ConnectionPlans& connections, std::function<void(War
 }
 
 void Leavings::ask(const ConnectionPlans& connections) {
-  for (const auto& [name, sink] : supervisor_.dropped()) {
-    const auto connection = connections.find(sink.source_connection);
+  for (const auto& [name, job] : supervisor_.retired()) {
+    const auto connection = connections.find(job.footprint.source_connection);
     if (connection == connections.end() || !connection->second.leavings ||
-        !presumed_leavings(sink, around_.membership.intent())) {
+        !presumed_leavings(name, job, around_.membership.intent())) {
       continue;
     }
     ++unanswered_;
     around_.loop.offload(
         *lane_,
-        [leavings = connection->second.leavings, job = JobContext{.name = name}] {
+        [leavings = connection->second.leavings, context = JobContext{.name = name}] {
           Call call(source_patience);
-          return leavings(job, call);
+          return leavings(context, call);
         },
-        [this, number = sink.number](const Result<std::string>& answer) {
-          answers_.erase(number);
+        [this, key = std::pair(name, job.since)](const Result<std::string>& answer) {
+          answers_.erase(key);
           if (answer) {
-            answers_[number] = around_.scrub(*answer);
+            answers_[key] = around_.scrub(*answer);
           }
           --unanswered_;
           waiters_.check();
@@ -68,13 +68,13 @@ void Leavings::ask(const ConnectionPlans& connections) {
 
 Leavings::Warnings Leavings::warnings() const {
   Warnings warnings;
-  for (const auto& [name, sink] : supervisor_.dropped()) {
-    const auto presumed = presumed_leavings(sink, around_.membership.intent());
-    const auto answer = answers_.find(sink.number);
+  for (const auto& [name, job] : supervisor_.retired()) {
+    const auto presumed = presumed_leavings(name, job, around_.membership.intent());
+    const auto answer = answers_.find({name, job.since});
     if (presumed && answer == answers_.end()) {
       warnings[name] = *presumed;
     } else if (presumed && !answer->second.empty()) {
-      warnings[name] = advice(sink, answer->second);
+      warnings[name] = advice(name, job, answer->second);
     }
   }
   return warnings;

@@ -4,15 +4,16 @@
 
 namespace sinkd {
 
-/// What is said of a dropped sink whose source cannot be asked. Nothing if it never committed, has
+/// What is said of a retired job whose source cannot be asked. Nothing if it never committed, has
 /// been released, or its source keeps nothing for it.
-std::optional<std::string> presumed_leavings(const SinkRecord& sink, const Intent& intent);
+std::optional<std::string> presumed_leavings(const std::string& name, const Retired& job,
+                                             const Intent& intent);
 
-/// Asks the sources of dropped sinks what those still cost them, such as the log that a
+/// Asks the sources of retired jobs what those still cost them, such as the log that a
 /// replication slot holds.
 class Leavings {
  public:
-  /// By the name of the sink.
+  /// By the name of the job.
   using Warnings = std::map<std::string, std::string>;
 
   Leavings(Surroundings& around, const Supervisor& supervisor);
@@ -27,7 +28,8 @@ class Leavings {
   Surroundings& around_;
   const Supervisor& supervisor_;
   std::unique_ptr<Lane> lane_;
-  std::map<std::uint64_t, std::string> answers_;  ///< By the sink's number; empty if all is gone.
+  /// By the job's name and when it retired; empty if all is gone.
+  std::map<std::pair<std::string, WallTime>, std::string> answers_;
   int unanswered_ = 0;
   Waiters waiters_;
 };

@@ -7,6 +7,7 @@
 
 #include "core/model/text.hpp"
 #include "core/supervisor/sink.hpp"
+#include "core/supervisor/stream.hpp"
 
 namespace sinkd {
 namespace {
@@ -46,6 +47,22 @@ json::value value_of(const SqlValue& value, const std::string& column) {
   return real != nullptr && std::isfinite(*real) ? json::value(*real) : json::value();
 }
 
+void add_vitals(const Runner& job, json::object& row) {
+  const Health& health = job.vitals().health();
+  row["rate"] = std::llround(std::ceil(job.vitals().messages_per_second()));
+  row["warnings"] = json::value_from(health.warnings);
+  row["retained_bytes"] = health.retained_bytes;
+  row["held_deleted_bytes"] = health.held_deleted_bytes;
+  row["activity"] = text_or_null(job.activity());
+  json::array& copies = row["snapshot"].emplace_array();
+  for (const CopyProgress& copy : health.copies) {
+    copies.push_back({{"table", copy.table},
+                      {"rows", copy.rows},
+                      {"rows_estimated", copy.rows_estimated},
+                      {"done", copy.done}});
+  }
+}
+
 }  // namespace
 
 json::object status_row(const SinkRecord& record) {
@@ -71,21 +88,63 @@ json::object status_row(const SinkRecord& record) {
 
 json::object status_row(const Sink& sink) {
   json::object row = status_row(sink.record());
-  const Health& health = sink.report().health();
-  row["rate"] = std::llround(std::ceil(sink.report().messages_per_second()));
-  row["warnings"] = json::value_from(health.warnings);
-  row["retained_bytes"] = health.retained_bytes;
-  row["held_deleted_bytes"] = health.held_deleted_bytes;
+  add_vitals(sink, row);
   row["blocked"] = sink.blocked();
-  row["activity"] = text_or_null(sink.activity());
-  json::array& copies = row["snapshot"].emplace_array();
-  for (const CopyProgress& copy : health.copies) {
-    copies.push_back({{"table", copy.table},
-                      {"rows", copy.rows},
-                      {"rows_estimated", copy.rows_estimated},
-                      {"done", copy.done}});
-  }
   return row;
+}
+
+json::object status_row(const StreamRecord& run) {
+  const StreamState& state = run.state;
+  return {{"name", run.name},
+          {"run_id", text_or_null(run.run_id)},
+          {"state", name_of(state.phase)},
+          {"terminal", is_terminal(state.phase) ? 1 : 0},
+          {"success", is_success(state.phase) ? 1 : 0},
+          {"error", text_or_null(state.error)},
+          {"details", details_of(details_text(state).value_or(""))},
+          {"events", events_in(run.tally)},
+          {"started_at", time_or_null(run.started_at)},
+          {"ended_at", time_or_null(run.ended_at)},
+          {"mode", name_of(run.mode)},
+          {"type", run.type},
+          {"cluster", run.cluster},
+          {"replica_id", text_or_null(run.replica)},
+          {"last_state_change_at", time_text(state.since)},
+          {"failing_since", time_or_null(state.failing_since)},
+          {"elapsed_ms", run.elapsed.count()},
+          {"elapsed_ms_limit", run.limits.elapsed_time.count()},
+          {"events_limit", run.limits.events},
+          {"events_staged", events_in(run.tally)},
+          {"hydrated", run.hydrated ? 1 : 0},
+          {"lag_bytes", run.lag_bytes},
+          {"rate", 0},
+          {"activity", nullptr},
+          {"warnings", json::array()}};
+}
+
+json::object status_row(const Stream& stream) {
+  json::object row = status_row(stream.record());
+  row["elapsed_ms"] = stream.elapsed().count();
+  row["events_staged"] = events_in(stream.record().tally) + stream.uncommitted();
+  add_vitals(stream, row);
+  return row;
+}
+
+json::array statistics_rows(const StreamRecord& run) {
+  json::array rows;
+  for (const auto& [table, volume] : run.tally) {
+    const auto estimate = run.rows_estimated.find(table);
+    rows.push_back(
+        {{"name", run.name},
+         {"run_id", run.run_id},
+         {"table_name", is_utf8(table) ? table : printable(table)},
+         {"rows", volume.messages},
+         {"rows_estimated",
+          estimate == run.rows_estimated.end() ? json::value() : json::value(estimate->second)},
+         {"bytes", volume.bytes},
+         {"lag_bytes", run.lag_bytes}});
+  }
+  return rows;
 }
 
 json::object statistics_row(const SinkRecord& record) {

@@ -10,6 +10,7 @@
 namespace sinkd {
 
 class Sink;
+class Stream;
 
 // What the routes return and `--json` prints.
 
@@ -18,6 +19,10 @@ boost::json::object status_row(const SinkRecord& record);
 /// That, and what only a running daemon knows.
 boost::json::object status_row(const Sink& sink);
 boost::json::object statistics_row(const SinkRecord& record);
+/// Likewise for `stream_statuses` and `stream_statistics`.
+boost::json::object status_row(const StreamRecord& run);
+boost::json::object status_row(const Stream& stream);
+boost::json::array statistics_rows(const StreamRecord& run);
 boost::json::object cluster_row(const ClusterView& cluster);
 boost::json::object log_row(const LogEntry& entry);
 /// A join may give two columns one name, and an object cannot.

@@ -56,7 +56,7 @@ void StateFolder::remove_socket() const {
 }
 
 /// The lock is on the folder itself, so it needs no free space, and dies with the process.
-Result<StateFolder::Lock> StateFolder::lock() const {
+Result<StateFolder::Lock> StateFolder::lock() {
   std::error_code error;
   if (fs::create_directories(path_, error)) {
     fs::permissions(path_, fs::perms::others_all, fs::perm_options::remove, error);
@@ -65,10 +65,13 @@ Result<StateFolder::Lock> StateFolder::lock() const {
   if (!error && (!folder || flock(dirfd(folder.get()), LOCK_EX | LOCK_NB) != 0)) {
     error.assign(errno, std::generic_category());
   }
-  if (error == std::errc::operation_would_block) {
-    return fail({.system = "sinkd",
-                 .cause = fmt::format("another daemon is already running in {}", path_.string()),
-                 .hints = {"Stop it, or give this one its own `state_dir`."}});
+  contested_ = error == std::errc::operation_would_block;
+  if (contested_) {
+    return fail(
+        {.system = "sinkd",
+         .cause = fmt::format("another daemon is already running in {}", path_.string()),
+         .hints = {"Stop it, or give this one its own `state_dir`.",
+                   "`sinkd stream run` has the folder too, for as long as its run lasts."}});
   }
   if (error) {
     return fail({.system = "sinkd",

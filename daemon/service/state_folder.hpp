@@ -23,6 +23,8 @@ class StateFolder {
 
   /// Creates what is missing, and reads what is there. Fails if another daemon has the folder.
   Result<Remembered> claim();
+  /// Whether that was why the last claim failed.
+  [[nodiscard]] bool contested() const { return contested_; }
   Result<> save(const Changes& changes);
   /// Whether it is claimed, and nobody has deleted it, its database or its socket since.
   [[nodiscard]] bool intact() const;
@@ -32,12 +34,13 @@ class StateFolder {
  private:
   using Lock = std::unique_ptr<DIR, int (*)(DIR*)>;
 
-  [[nodiscard]] Result<Lock> lock() const;
+  [[nodiscard]] Result<Lock> lock();
 
   std::filesystem::path path_;
   mutable std::mutex mutex_;
   Lock lock_{nullptr, closedir};
   std::optional<Database> database_;
+  bool contested_ = false;
 };
 
 }  // namespace sinkd

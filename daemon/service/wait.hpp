@@ -1,27 +1,22 @@
 #pragma once
 
-#include <variant>
-
 #include "core/supervisor/sink.hpp"
+#include "core/supervisor/stream.hpp"
 #include "daemon/http/message.hpp"
+
+// `sinkd wait`. Each answers with the job's status when the goal is reached; or with an error at
+// the time-out, once the goal is out of reach, or if there is no such goal.
 
 namespace sinkd {
 
-enum class Milestone : std::uint8_t { hydrated, caught_up };
+struct Wait {
+  std::string goal;  ///< In any letter case.
+  Duration timeout;
+  http::Reply reply;
+};
 
-/// What `sinkd wait` waits for.
-using Goal = std::variant<Status, Milestone>;
-
-inline constexpr auto goal_hint =
-    "Use created, starting, running, paused, stalled, dropped, hydrated or caught-up.";
-
-/// In any letter case.
-std::optional<Goal> goal_named(std::string_view name);
-
-/// Answers with the sink's status when the goal is reached, when it is dropped, or at the time-out.
-void wait_for(Sink& sink, Goal goal, Duration timeout, http::Reply reply);
-
-/// The answer for a sink that has been dropped.
-http::Response wait_outcome(Goal goal, const SinkRecord& dropped);
+void wait_for(Sink& sink, const Wait& wait);
+void wait_for(const SinkRecord& dropped, const Wait& wait);
+void wait_for(Stream& stream, const Wait& wait);
 
 }  // namespace sinkd

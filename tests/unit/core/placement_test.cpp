@@ -25,7 +25,7 @@ TEST_F(SupervisedSink, MovesOnlyWhenItsOwnReplicaGoes) {
   FakeSystems others{.loop = loop};
   start(2);
   apply({plan, others.plan("other")}, 2);
-  const SinkRecord& other = daemon->supervisor.find("other")->record();
+  const SinkRecord& other = daemon->supervisor.find<Sink>("other")->record();
   EXPECT_EQ(other.state.replica, "web.r2");
   scale(1);
   scale(3);
@@ -103,7 +103,7 @@ TEST_F(SupervisedSink, ADroppedNamePutBackResumesUnderANewId) {
   append({"a"});
   apply({});
   append({"b"});
-  EXPECT_EQ(daemon->supervisor.find("app"), nullptr);
+  EXPECT_EQ(daemon->supervisor.find<Sink>("app"), nullptr);
   apply({plan});
   EXPECT_EQ(sink().record().id(), "u2");
   EXPECT_THAT(systems.records, ElementsAre("a", "b"));

@@ -152,7 +152,7 @@ class Rivals : public SupervisedSink {
     };
     rival->supervisor.apply({plan}, {{"default", 1}}, [] {});
     loop.run_until_idle();
-    return rival->supervisor.find("app")->record().state;
+    return rival->supervisor.find<Sink>("app")->record().state;
   }
 
   Presence the_first_is = Presence::unknown;
@@ -217,7 +217,7 @@ TEST_F(Rivals, ACloneOnAnotherMachineLeavesTheProgressAloneUntilItIsRestarted) {
   EXPECT_THAT(clone.error, HasSubstr("on another machine: the first"));
   EXPECT_EQ(status(), "running");
 
-  rival->supervisor.find("app")->restart();
+  rival->supervisor.find<Sink>("app")->restart();
   loop.run_until_idle();
   EXPECT_EQ(clone.status, Status::running);
   EXPECT_THAT(systems.records, ElementsAre("a"));

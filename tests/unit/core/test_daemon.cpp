@@ -5,9 +5,12 @@
 namespace sinkd {
 namespace {
 
-std::vector<SinkRecord> records_on(const FakeDisk& disk) {
-  const auto records = disk.sinks | std::views::values;
-  return {records.begin(), records.end()};
+Remembered records_on(const FakeDisk& disk) {
+  const auto sinks = disk.sinks | std::views::values;
+  const auto runs = disk.streams | std::views::values;
+  Remembered remembered{.sinks = {sinks.begin(), sinks.end()}};
+  std::ranges::copy_if(runs, std::back_inserter(remembered.streams), &StreamRecord::current);
+  return remembered;
 }
 
 }  // namespace
@@ -21,6 +24,10 @@ Result<> FakeDisk::save(const Changes& changes) {
     sinks[number] = sink;
   }
   history.insert(history.end(), changes.transitions.begin(), changes.transitions.end());
+  for (const auto& [number, run] : changes.streams) {
+    streams[number] = run;
+  }
+  std::ranges::copy(changes.stream_transitions, std::back_inserter(stream_history));
   for (const Rejection& rejection : changes.rejections) {
     rejections.emplace(rejection.record_id, rejection);
   }

@@ -16,6 +16,8 @@ struct FakeDisk {
   Intent intent;
   std::map<std::uint64_t, SinkRecord> sinks;
   std::vector<Transition> history;
+  std::map<std::uint64_t, StreamRecord> streams;
+  std::vector<StreamTransition> stream_history;
   std::map<std::string, Rejection> rejections;  ///< By record id.
 };
 
@@ -41,7 +43,7 @@ class SupervisedSink : public testing::Test {
   /// Runs a command of the sink's to its end.
   Result<> command(const std::function<void(Sink::Done)>& begin);
 
-  Sink& sink() { return *daemon->supervisor.find("app"); }
+  Sink& sink() { return *daemon->supervisor.find<Sink>("app"); }
   const SinkState& state() { return sink().record().state; }
   std::string_view status() { return name_of(state().status); }
   std::vector<std::string_view> history(const std::string& name = "app");

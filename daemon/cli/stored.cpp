@@ -1,0 +1,105 @@
+#include "daemon/cli/stored.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/scalars.hpp"
+#include "daemon/cli/table.hpp"
+#include "daemon/service/rows.hpp"
+
+namespace sinkd::cli {
+namespace {
+
+namespace json = boost::json;
+
+OrExit<json::value> last_leavings(const Reader& reader) {
+  const OrExit<Remembered> remembered = remembered_in(reader);
+  if (!remembered) {
+    return std::unexpected(remembered.error());
+  }
+  json::array rows;
+  for (const auto& [name, job] : retired_among(*remembered)) {
+    if (const auto warning = presumed_leavings(name, job, remembered->intent)) {
+      rows.push_back({{"name", name}, {"warning", *warning}});
+    }
+  }
+  return rows;
+}
+
+void summarise(json::object& row) {
+  json::error_code missing;
+  const json::value* note = row.at("details").find_pointer("/note", missing);
+  const json::value* hint = row.at("details").find_pointer("/hints/0", missing);
+  const json::value* reason = row.at("error").is_null() ? hint : &row.at("error");
+  reason = note != nullptr ? note : reason;
+  const json::value summary = reason != nullptr ? *reason : json::value();
+  row["reason"] = summary;
+}
+
+}  // namespace
+
+WallTime now() {
+  return std::chrono::floor<Duration>(std::chrono::system_clock::now());
+}
+
+OrExit<Remembered> remembered_in(const Reader& reader) {
+  Result<Remembered> remembered = reader.remembered();
+  if (!remembered) {
+    return std::unexpected(complain(remembered.error()));
+  }
+  return std::move(*remembered);
+}
+
+bool names_a_stream(const Client& client, const Options& options) {
+  if (!options.name) {
+    return false;
+  }
+  const Reader reader = client.reader(DaemonIs::up);
+  const Remembered remembered = reader.remembered().value_or(Remembered{});
+  const auto stream = std::ranges::find(remembered.streams, *options.name, &StreamRecord::name);
+  if (stream == remembered.streams.end()) {
+    return !remembered.streams.empty() && reader.run(*options.name).value_or(std::nullopt);
+  }
+  return stream->current ||
+         std::ranges::count(remembered.sinks, *options.name, &SinkRecord::name) == 0;
+}
+
+OrExit<std::optional<WallTime>> since_in(const Options& options) {
+  if (!options.since) {
+    return std::nullopt;
+  }
+  const std::optional<Duration> ago = config::parse_duration(*options.since);
+  if (const std::optional<WallTime> since = ago ? now() - *ago : parse_time(*options.since)) {
+    return since;
+  }
+  return std::unexpected(
+      complain(Exit::usage, fmt::format("--since: '{}' is not a time", *options.since),
+               {"Give a time ago, like 15m, or a time, like '2026-09-11 21:25:14' (UTC)."}));
+}
+
+Exit print_history(const Result<Relation>& history, const std::vector<std::string>& columns,
+                   bool json) {
+  if (!history) {
+    return complain(history.error());
+  }
+  json::array rows = rows_of(*history);
+  if (!json) {
+    std::ranges::for_each(rows, [](json::value& row) { summarise(row.as_object()); });
+  }
+  print_rows(rows, columns, json);
+  return Exit::success;
+}
+
+void warn_of_leavings(const Client& client, DaemonIs daemon, const Options& options) {
+  const OrExit<json::value> rows = daemon == DaemonIs::up
+                                       ? client.ask({.method = "GET", .path = {"leavings"}})
+                                       : last_leavings(client.reader(daemon));
+  for (const json::value& row : as_rows(rows.value_or(json::array()))) {
+    if (!options.name || shown(row.at("name")) == *options.name) {
+      fmt::print(options.json ? stderr : stdout, "warning: {}\n", shown(row.at("warning")));
+    }
+  }
+}
+
+}  // namespace sinkd::cli

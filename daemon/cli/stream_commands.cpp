@@ -1,0 +1,192 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "daemon/cli/commands.hpp"
+#include "daemon/cli/stored.hpp"
+#include "daemon/cli/stream_view.hpp"
+#include "daemon/cli/table.hpp"
+#include "daemon/service/rows.hpp"
+
+namespace sinkd::cli {
+namespace {
+
+namespace json = boost::json;
+
+/// By name. With no daemon to ask, the file tells of the streams that none has seen yet.
+OrExit<std::map<std::string, StreamRecord>> last_runs(const Reader& reader,
+                                                      const Options& options) {
+  const OrExit<Remembered> remembered = remembered_in(reader);
+  if (!remembered) {
+    return std::unexpected(remembered.error());
+  }
+  std::map<std::string, StreamRecord> runs;
+  for (StreamRecord run : remembered->streams) {
+    run.state = cut_off(run.state, {.by = Agent::crash}, now()).value_or(run.state);
+    run.replica.clear();
+    if (run.current) {
+      runs[run.name] = run;
+    }
+  }
+  const auto configuration = configuration_file(options).load(config::Variables::optional);
+  for (const JobPlan& plan : configuration ? configuration->jobs : std::vector<JobPlan>()) {
+    if (plan.stream) {
+      runs.try_emplace(plan.name, StreamRecord{.name = plan.name,
+                                               .type = plan.destination.system,
+                                               .cluster = plan.cluster,
+                                               .mode = plan.stream->mode,
+                                               .limits = plan.stream->limits,
+                                               .state = {.since = now()}});
+    }
+  }
+  return runs;
+}
+
+/// `id` is a name or a run id.
+OrExit<StreamRecord> stored_run(const Reader& reader, const Options& options,
+                                const std::string& id) {
+  const auto runs = last_runs(reader, options);
+  if (!runs) {
+    return std::unexpected(runs.error());
+  }
+  for (const auto& [name, run] : *runs) {
+    if (name == id || run.run_id == id) {
+      return run;
+    }
+  }
+  if (const std::optional<StreamRecord> run = reader.run(id).value_or(std::nullopt)) {
+    return *run;
+  }
+  return std::unexpected(complain(Exit::failure, fmt::format("there is no stream named '{}'", id)));
+}
+
+Exit show_all(const Client& client, DaemonIs daemon, const Options& options) {
+  json::array rows;
+  if (daemon == DaemonIs::down) {
+    const auto runs = last_runs(client.reader(daemon), options);
+    if (!runs) {
+      return runs.error();
+    }
+    for (const auto& [name, run] : *runs) {
+      rows.push_back(status_row(run));
+    }
+  } else if (const auto answer = client.ask({.method = "GET", .path = {"streams"}})) {
+    rows = answer->as_array();
+  } else {
+    return answer.error();
+  }
+  print_streams(rows, options.json);
+  warn_of_leavings(client, daemon, options);
+  return Exit::success;
+}
+
+Exit act(const Client& client, const Options& options, const std::string& action) {
+  const OrExit<json::value> answer = client.ask(stream_request(options, action), Client::patient);
+  if (!answer) {
+    return answer.error();
+  }
+  print_streams(as_rows(*answer), options.json);
+  return Exit::success;
+}
+
+}  // namespace
+
+http::Request stream_request(const Options& options, const std::string& action) {
+  http::Request request{.method = "POST", .path = {"streams", options.name.value_or(""), action}};
+  if (options.fresh) {
+    request.query["fresh"] = "true";
+  }
+  return request;
+}
+
+Exit show_stream(const Client& client, DaemonIs daemon, const Options& options) {
+  const std::string id = options.name.value_or("");
+  OrExit<json::value> row;
+  if (daemon != DaemonIs::down) {
+    row = client.ask({.method = "GET", .path = {"streams", id}});
+  } else if (const OrExit<StreamRecord> run = stored_run(client.reader(daemon), options, id)) {
+    row = status_row(*run);
+  } else {
+    return run.error();
+  }
+  if (!row) {
+    return row.error();
+  }
+  print_streams(as_rows(*row), options.json);
+  warn_of_leavings(client, daemon, options);
+  const bool failing = daemon == DaemonIs::down || !row->at("error").is_null();
+  return options.check && failing ? Exit::failure : Exit::success;
+}
+
+Exit show_stream_statistics(const Client& client, const Options& options) {
+  const std::string id = options.name.value_or("");
+  OrExit<json::value> rows;
+  const OrExit<DaemonIs> daemon = client.greet();
+  if (!daemon) {
+    return daemon.error();
+  }
+  if (daemon != DaemonIs::down) {
+    rows = client.ask({.method = "GET", .path = {"streams", id, "stats"}});
+  } else if (const OrExit<StreamRecord> run = stored_run(client.reader(*daemon), options, id)) {
+    rows = statistics_rows(*run);
+  } else {
+    return run.error();
+  }
+  if (!rows) {
+    return rows.error();
+  }
+  print_tables(rows->as_array(), options.json);
+  return Exit::success;
+}
+
+Exit show_stream_history(const Client& client, DaemonIs daemon, const Options& options) {
+  const OrExit<std::optional<WallTime>> since = since_in(options);
+  const Reader reader = client.reader(daemon);
+  const OrExit<Remembered> remembered =
+      since ? remembered_in(reader) : std::unexpected(since.error());
+  if (!remembered) {
+    return remembered.error();
+  }
+  const std::string id = options.name.value_or("");
+  const bool is_name = std::ranges::count(remembered->streams, id, &StreamRecord::name) > 0;
+  const OrExit<StreamRecord> run =
+      is_name ? StreamRecord{.name = id} : stored_run(reader, options, id);
+  if (!run) {
+    return run.error();
+  }
+  const auto run_id = is_name ? std::nullopt : std::optional(run->run_id);
+  return print_history(
+      remembered->streams.empty() ? Relation{} : reader.stream_history(run->name, run_id, *since),
+      {"occurred_at", "name", "run_id", "state", "reason"}, options.json);
+}
+
+Exit stream_status(const Client& client, const Options& options) {
+  const OrExit<DaemonIs> daemon = client.greet();
+  if (!daemon) {
+    return daemon.error();
+  }
+  return options.name ? show_stream(client, *daemon, options) : show_all(client, *daemon, options);
+}
+
+Exit stream_history(const Client& client, const Options& options) {
+  const OrExit<DaemonIs> daemon = client.greet();
+  return daemon ? show_stream_history(client, *daemon, options) : daemon.error();
+}
+
+Exit stream_start(const Client& client, const Options& options) {
+  return act(client, options, "start");
+}
+
+Exit stream_pause(const Client& client, const Options& options) {
+  return act(client, options, "pause");
+}
+
+Exit stream_resume(const Client& client, const Options& options) {
+  return act(client, options, "resume");
+}
+
+Exit stream_stop(const Client& client, const Options& options) {
+  return act(client, options, "stop");
+}
+
+}  // namespace sinkd::cli
