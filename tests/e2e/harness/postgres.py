@@ -99,6 +99,8 @@ class Database:
                     with self.connect() as connection:
                         while not done.wait(every):
                             step(connection)
+                except psycopg.Rollback:
+                    pass  # It leaves its block only if the connection was lost just then.
                 except psycopg.OperationalError as error:
                     if not _is_lost_connection(error):
                         raise
