@@ -22,8 +22,8 @@ configure() {
   mkdir -p "$root/build/$1"
   exec 9>"$root/build/$1/.lock"
   flock 9
-  cmake -S "$root" -B "$root/build/$1" -G Ninja -DCMAKE_PREFIX_PATH="$cache/rdkafka" "${@:2}" \
-    >/dev/null
+  cmake -S "$root" -B "$root/build/$1" -G Ninja \
+    -DCMAKE_PREFIX_PATH="$cache/rdkafka;$cache/arrow" "${@:2}" >/dev/null
 }
 
 # Becomes the project's Python, with the packages under tests/ importable.

@@ -106,6 +106,13 @@ SourcePlan plan_source(const config::JobEntry& entry) {
 
 }  // namespace
 
+bool selects(const config::Value& from, const std::string& path) {
+  const Selection selection = read_selection(from);
+  const auto matches = [&](const Glob& glob) { return glob.matches(path); };
+  return std::ranges::any_of(selection.files, matches) &&
+         std::ranges::none_of(selection.exclude, matches);
+}
+
 config::Endpoints endpoints() {
   return {.source = plan_source};
 }

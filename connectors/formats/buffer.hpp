@@ -41,6 +41,9 @@ class Buffer {
     std::memcpy(out, bytes_.get() + earlier.offset, earlier.size);
     size_ += earlier.size;
   }
+  void overwrite(std::size_t offset, std::string_view text) {
+    text.copy(bytes_.get() + offset, text.size());
+  }
   /// Keeps the memory.
   void clear() { size_ = 0; }
 

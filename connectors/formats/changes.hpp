@@ -11,6 +11,9 @@
 
 namespace sinkd::formats {
 
+/// Holds Event::letter in an appended change.
+inline constexpr auto op_field = "_op";
+
 /// Writes the key of a table's records.
 class KeyWriter {
  public:

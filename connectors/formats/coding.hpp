@@ -22,6 +22,7 @@ enum class Misfit : std::uint8_t {
   nested,      ///< An array, where a schema allows one dimension.
   null,        ///< Where a schema allows none.
   absent,
+  unrepresentable,  ///< Such as an infinite date in Parquet.
 };
 
 /// How one column's values are written, as Debezium's types. For use on one thread.

@@ -107,6 +107,10 @@ Refusal refusal_of(Misfit misfit, std::string_view column) {
       return refusal("is an array of several dimensions, and its schema has one", {leave_out});
     case Misfit::null:
       return refusal("holds a NULL, which its schema does not allow", {leave_out});
+    case Misfit::unrepresentable:
+      return refusal("is NaN, infinite or out of range, which its type in Parquet cannot be",
+                     {"The formats `csv` and `jsonl` keep such values, and a `query` can cast them",
+                      leave_out});
     case Misfit::absent:
       return refusal("is missing from the change, and the record cannot do without it",
                      {"With REPLICA IDENTITY FULL, the table's later changes carry every value"});

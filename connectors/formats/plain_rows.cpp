@@ -12,8 +12,6 @@
 namespace sinkd::formats {
 namespace {
 
-constexpr auto op_field = "_op";
-
 Refusal truncate_refusal() {
   return {.reason = "it is a TRUNCATE, which this envelope and format cannot express",
           .hints = {"Set `on_truncate: ignore`, and empty the consumers' copies yourself"}};

@@ -45,9 +45,7 @@ std::string placeholder_text(const Column& column) {
   if (column.type == Type::map) {
     return fmt::format(R"({{"{0}":"{0}"}})", unavailable);
   }
-  // The name-based UUID of the usual text.
-  return std::string(column.type == Type::uuid ? "b68a35a7-17ad-35b3-af2a-ae46edb4545a"
-                                               : unavailable);
+  return std::string(column.type == Type::uuid ? unavailable_uuid : unavailable);
 }
 
 bool write_placeholder(Buffer& out, const Column& column, const Schema& schema,

@@ -10,6 +10,8 @@
 namespace sinkd::formats {
 
 inline constexpr std::string_view unavailable = "__debezium_unavailable_value";
+/// The name-based UUID of that text.
+inline constexpr std::string_view unavailable_uuid = "b68a35a7-17ad-35b3-af2a-ae46edb4545a";
 
 /// For an old value that may not be null.
 std::string zero_of(const Column& column, const Coding& coding, const Syntax& syntax);

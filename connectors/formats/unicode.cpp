@@ -1,5 +1,7 @@
 #include "connectors/formats/unicode.hpp"
 
+#include <simdjson.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -37,6 +39,10 @@ std::string_view take_character(std::string_view& text) {
   const std::string_view character = length > 0 ? text.substr(0, length) : replacement_character;
   text.remove_prefix(length > 0 ? length : broken_length(text));
   return character;
+}
+
+bool is_utf8(std::string_view text) {
+  return simdjson::validate_utf8(text.data(), text.size());
 }
 
 std::string repaired(std::string_view text) {

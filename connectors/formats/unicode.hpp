@@ -12,6 +12,8 @@ inline constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
 /// once for each broken character, as the Unicode standard recommends.
 std::string_view take_character(std::string_view& text);
 
+bool is_utf8(std::string_view text);
+
 /// Valid UTF-8.
 std::string repaired(std::string_view text);
 

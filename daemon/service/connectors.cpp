@@ -1,5 +1,6 @@
 #include "daemon/service/connectors.hpp"
 
+#include "connectors/directory/connector.hpp"
 #include "connectors/file/connector.hpp"
 #include "connectors/kafka/connector.hpp"
 #include "connectors/postgres/connector.hpp"
@@ -7,8 +8,10 @@
 namespace sinkd {
 
 config::Connectors all_connectors() {
+  config::Endpoints local_files = directory::endpoints(file::selects);
+  local_files.source = file::endpoints().source;
   return {.by_type = {{"kafka", kafka::connection}, {"postgres", postgres::connection}},
-          .without_connection = file::endpoints()};
+          .without_connection = local_files};
 }
 
 }  // namespace sinkd

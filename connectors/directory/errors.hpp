@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/model/error.hpp"
+
+namespace sinkd::directory {
+
+inline constexpr auto system_name = "files";
+
+/// A failure that may pass by itself.
+Error passing_error(std::string cause, std::vector<std::string> hints = {});
+
+/// A failure that stays until someone acts.
+Error lasting_error(std::string cause, std::vector<std::string> hints = {});
+
+/// `number` is an `errno`. `verb` is what could not be done to the path: "write".
+Error cannot(std::string_view verb, const std::filesystem::path& path, int number);
+
+}  // namespace sinkd::directory
