@@ -34,10 +34,8 @@ if(SINKD_SANITIZE)
 endif()
 
 include(GNUInstallDirs)
-# Libraries that the system lacks lie beside the program, and once installed in a private folder.
+# Where the libraries that the system lacks are installed.
 set(SINKD_PRIVATE_LIBDIR lib/sinkd)
-set(CMAKE_BUILD_RPATH $ORIGIN)
-set(CMAKE_INSTALL_RPATH $ORIGIN/../${SINKD_PRIVATE_LIBDIR})
 # So that the installed program needs no particular release of Boost.
 set(Boost_USE_STATIC_LIBS ON)
 find_package(PkgConfig REQUIRED)

@@ -9,6 +9,10 @@ add_subdirectory(cli)
 add_executable(sinkd main.cpp)
 target_link_libraries(sinkd PRIVATE sinkd_cli)
 set_target_properties(sinkd PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# One search path for the build and the installation: to change it later, CMake would pad it with
+# an empty entry, which means the current folder.
+set_target_properties(sinkd PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                      INSTALL_RPATH "$ORIGIN;$ORIGIN/../${SINKD_PRIVATE_LIBDIR}")
 
 install(TARGETS sinkd)
 install(FILES ${PROJECT_SOURCE_DIR}/systemd/sinkd.service DESTINATION lib/systemd/system)

@@ -102,7 +102,7 @@ formats::FileOptions read_encoding(const JobEntry& entry) {
 
 void refuse_own_output(const JobEntry& entry, const Settings& settings, const Selects& selects) {
   const JobContext job{.name = entry.name, .progress_key = id_prefix + entry.name, .run_id = "1"};
-  const Path example = settings.root / folder_of(settings, job, {}, stamp_now()) /
+  const Path example = settings.root / folder_of(settings, job, {.name = entry.name}, stamp_now()) /
                        file_name(job, stamp_now(), settings.encoding.name());
   if (entry.into["directory"] && selects(entry.from, example)) {
     entry.into["directory"].refuse("the job would read its own output",

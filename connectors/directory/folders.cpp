@@ -12,7 +12,7 @@ Result<Delta> Folders::admit(const Table& table, const Progress& defined) {
   if (const auto encoder = formats::make_file_encoder(settings_.encoding, table); !encoder) {
     return fail(encoder.error());
   }
-  const std::string name = folder_name(settings_, job_, table);
+  const std::string name = folder_name(settings_, table);
   // On any one date.
   const Path folder = folder_of(settings_, job_, table, Stamp());
   const std::string& owner = owners_.try_emplace(folder, table.full_name()).first->second;

@@ -18,10 +18,6 @@ std::tm utc(Stamp stamp) {
   return fmt::gmtime(std::chrono::system_clock::to_time_t(stamp));
 }
 
-std::string_view bare_name(const JobContext& job, const Table& table) {
-  return formats::holds_lines(table) ? job.name : table.name;
-}
-
 std::string name_ending(const JobContext& job, std::string_view extension) {
   return fmt::format("-{}.{}", safe_name(job.progress_key), extension);
 }
@@ -48,12 +44,12 @@ std::string safe_name(std::string_view text) {
   return name;
 }
 
-std::string folder_name(const Settings& settings, const JobContext& job, const Table& table) {
+std::string folder_name(const Settings& settings, const Table& table) {
   const auto first = std::ranges::find_if(settings.overrides, [&](const FolderOverride& entry) {
     return entry.tables.matches(table.schema, table.name);
   });
   return safe_name(expand(first == settings.overrides.end() ? "{table}" : first->name,
-                          {{"{schema}", table.schema}, {"{table}", bare_name(job, table)}}));
+                          {{"{schema}", table.schema}, {"{table}", table.name}}));
 }
 
 std::filesystem::path folder_of(const Settings& settings, const JobContext& job, const Table& table,
@@ -61,10 +57,10 @@ std::filesystem::path folder_of(const Settings& settings, const JobContext& job,
   const Stamp day = settings.is_load && !job.run_id.empty() ? job.run_started_at : now;
   const std::filesystem::path branch =
       expand(settings.branch, {{"{schema}", safe_name(table.schema)},
-                               {"{table}", safe_name(bare_name(job, table))},
+                               {"{table}", safe_name(table.name)},
                                {"{date}", fmt::format("{:%F}", utc(day))},
                                {"{run_id}", job.run_id}});
-  return branch.relative_path() / folder_name(settings, job, table);
+  return branch.relative_path() / folder_name(settings, table);
 }
 
 std::string file_name(const JobContext& job, Stamp stamp, std::string_view extension) {

@@ -18,7 +18,7 @@ Stamp stamp_now();
 std::string safe_name(std::string_view text);
 
 /// The last part of the path of a table's folder.
-std::string folder_name(const Settings& settings, const JobContext& job, const Table& table);
+std::string folder_name(const Settings& settings, const Table& table);
 
 /// From the root. A load keeps the date on which its run began.
 std::filesystem::path folder_of(const Settings& settings, const JobContext& job, const Table& table,
