@@ -23,6 +23,7 @@ struct TableName {
 struct Structure {
   struct Sequence {
     TableName name;
+    std::string sql;  ///< Its name as a default spells it.
     std::string type;
     std::string options;               ///< `INCREMENT 1 START 1`
     std::optional<std::int64_t> last;  ///< None if the role may not read it.

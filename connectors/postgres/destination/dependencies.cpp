@@ -198,6 +198,7 @@ Result<> Dependencies::read_sequences(Session& session, const Names& ids, Call& 
     const bool readable = row.flag();
     Structure::Need& need = *objects_.at(id);
     need.sequence = {.name = {.schema = row.text(), .name = row.text()},
+                     .sql = need.name,
                      .type = row.text(),
                      .options = row.text(),
                      .last = parse_number<std::int64_t>(row.text()),

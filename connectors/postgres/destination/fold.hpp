@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "connectors/postgres/destination/route.hpp"
+
+namespace sinkd::postgres::into {
+
+struct Addition {
+  Cells cells;
+  Op op = Op::insert;
+};
+
+struct Update {
+  Cells before;  ///< Empty unless the key changes.
+  Cells after;
+};
+
+/// The net effect of some rows on one table, to be applied in this order.
+struct Effect {
+  std::vector<Cells> removed;
+  std::vector<Update> updated;
+  std::vector<Update> replaced;  ///< Inserts whose keys may be there already.
+  std::vector<Addition> added;
+};
+
+/// Sums up consecutive rows of one table, so that each key is touched once.
+class Fold {
+ public:
+  /// Unless it is `careful`, an insert's key is taken to be new, where the target would say if not.
+  Fold(const Batch& batch, const Route& route, bool careful)
+      : batch_(batch), route_(route), careful_(careful || !route.unique) {}
+
+  /// False if the row must wait until the effect so far has been applied.
+  bool add(const Row& row);
+  /// The effect holds until the fold is destroyed.
+  Effect take();
+
+ private:
+  /// What has become of one key, or of equal rows.
+  struct Net {
+    Cells removed;
+    Cells row;
+    Cells moved_from;
+    bool is_new = false;
+    bool frozen = false;  ///< It takes part in a change of key.
+    int count = 0;        ///< Of equal rows: how many have come, less those that have gone.
+  };
+
+  void append(const Row& row);
+  void count(const Row& row);
+  bool add_by_key(const Row& row);
+  bool move(Cells before, Cells after);
+  Net& net_of(Cells cells);
+  [[nodiscard]] bool changes_key(const Row& row) const;
+  /// `newer`, with what it leaves out taken from `older`.
+  Cells merged(Cells older, Cells newer);
+
+  const Batch& batch_;
+  const Route& route_;
+  bool careful_;
+  Effect effect_;
+  std::deque<Net> nets_;
+  std::unordered_map<std::string, Net*> by_identity_;
+  std::deque<std::vector<Cell>> merged_;
+};
+
+}  // namespace sinkd::postgres::into

@@ -1,0 +1,210 @@
+#include "connectors/postgres/destination/foreman.hpp"
+
+#include <fmt/core.h>
+
+#include "connectors/postgres/destination/objections.hpp"
+#include "connectors/postgres/destination/parts.hpp"
+#include "connectors/postgres/destination/tables.hpp"
+
+namespace sinkd::postgres::into {
+
+Result<Delta> Foreman::define() {
+  const Settings& settings = crew_.settings;
+  const Progress& made = crew_.progress.made();
+  commits_steps_ = true;
+  Result<> done = admit();
+  done = done ? round(add_labels) : done;
+  commits_steps_ = false;
+  done = done ? create_tables() : done;
+  done = done ? round([&](Script& script) { drop_parts(script, made, true); }) : done;
+  done = done ? empty_tables() : done;
+  // One at a time, since tables may share a target.
+  for (std::size_t place = 0; done && place < tables_.size(); ++place) {
+    done = round([&](Script& script) { evolve(script, site_.targets[place], settings); });
+  }
+  done = done ? for_own_targets([&](Script& script, const Target& target) {
+    if (target.begins) {
+      add_parts(script, target, Phase::created, made, settings);
+    }
+  })
+              : done;
+  done = done ? crew_.writer.learn(site_, call_) : done;
+  return done ? conclude(false) : fail(done.error());
+}
+
+Result<Delta> Foreman::complete(Stage stage) {
+  const Phase phase = stage == Stage::copied ? Phase::copied : Phase::finished;
+  commits_steps_ = true;
+  Result<> done = inspect();
+  for (const Target& target : site_.targets) {
+    if (done && target.memory && (!target.standing || target.standing->oid != target.memory->oid)) {
+      done = fail(table_is_gone(crew_.settings, target.table->full_name(), target.name));
+    }
+  }
+  if (done && stage == Stage::finished) {
+    done = finish();
+  } else if (done) {
+    done = for_own_targets([&](Script& script, const Target& target) {
+      add_parts(script, target, phase, crew_.progress.made(), crew_.settings);
+    });
+  }
+  done = done ? crew_.writer.learn(site_, call_) : done;
+  return done ? conclude(true) : fail(done.error());
+}
+
+Result<> Foreman::admit() {
+  const Result<> inspected = inspect();
+  return inspected ? first_of(objections(site_, crew_.settings)) : inspected;
+}
+
+Result<> Foreman::create_tables() {
+  if (std::ranges::all_of(site_.targets, [](const Target& it) { return it.standing.has_value(); })) {
+    return {};
+  }
+  std::set<TableName> created;
+  Result<> done = run({.doing = "wait for another job to create its tables",
+                       .sql = std::string(creation_lock)});
+  done = done ? admit() : done;
+  done = done ? for_each_target([&](Script& script, const Target& target) {
+    if (!target.standing && created.insert(target.name).second) {
+      create_table(script, target);
+    }
+  })
+              : done;
+  for (Target& target : site_.targets) {
+    if (done && created.contains(target.name)) {
+      crew_.progress.note_made({{std::to_string(target.standing->oid), target.name.full()}});
+      target.own = true;
+    }
+  }
+  return done;
+}
+
+Result<> Foreman::empty_tables() {
+  Names tables;
+  bool has_rows = false;
+  for (const Target& target : site_.targets) {
+    if (target.begins && crew_.settings.if_not_empty == IfNotEmpty::truncate) {
+      tables.push_back(target.table->full_name());
+      has_rows = has_rows || target.standing->has_rows || !among(target.standing->rights, "SELECT");
+    }
+  }
+  if (!has_rows) {
+    return {};
+  }
+  Result<> done = crew_.writer.learn(site_, call_);
+  done = done ? crew_.writer.empty(tables, call_) : done;
+  return done ? inspect() : done;
+}
+
+Result<> Foreman::finish() {
+  const Progress& made = crew_.progress.made();
+  const Settings& settings = crew_.settings;
+  Result<> done = round(add_labels);
+  done = done ? round([&](Script& script) { drop_parts(script, made, false); }) : done;
+  const std::initializer_list<Planner> for_own{
+      [&](Script& script, const Target& target) {
+        if (target.table->structure && settings.has_changes) {
+          settle_columns(script, target, settings);
+        }
+      },
+      [&](Script& script, const Target& target) {
+        add_parts(script, target, Phase::finished, made, settings);
+      },
+      [&](Script& script, const Target& target) { add_foreign_keys(script, target, made); },
+      bring_neighbours};
+  for (const Planner& plan : for_own) {
+    done = done ? for_own_targets(plan) : done;
+  }
+  return done ? for_each_target(advance_sequences) : done;
+}
+
+Result<Delta> Foreman::conclude(bool indexed) {
+  Delta delta;
+  for (const Target& target : site_.targets) {
+    Memory memory = target.memory.value_or(Memory{.oid = target.standing->oid, .target = target.name});
+    memory.indexed = memory.indexed || indexed;
+    for (const Structure::Field& field : target.blueprint.fields) {
+      const bool is_described = field.number != 0 || !memory.columns.contains(field.name);
+      if (!indexed && is_described && target.carries(field.name)) {
+        memory.columns[field.name] = {.number = field.number, .type = field.type};
+      }
+    }
+    memory.write(target.table->full_name(), defined_, delta);
+  }
+  const Result<> done = delta.empty()
+                            ? crew_.progress.commit(crew_.session, {}, call_)
+                            : crew_.session.run("restore the search path", "RESET search_path", call_);
+  return done ? Result<Delta>(delta) : fail(done.error());
+}
+
+Result<> Foreman::round(const std::function<void(Script&)>& plan) {
+  Script script(site_);
+  plan(script);
+  for (const std::string& what : script.left_behind()) {
+    crew_.log(LogLevel::warning, "left behind: " + what);
+  }
+  for (const Step& step : script.steps()) {
+    if (Result<> done = run(step); !done) {
+      return done;
+    }
+  }
+  return script.steps().empty() ? Result<>() : inspect();
+}
+
+Result<> Foreman::for_each_target(const Planner& plan) {
+  return round([&](Script& script) {
+    for (const Target& target : site_.targets) {
+      plan(script, target);
+    }
+  });
+}
+
+Result<> Foreman::for_own_targets(const Planner& plan) {
+  return for_each_target([&](Script& script, const Target& target) {
+    if (target.own) {
+      plan(script, target);
+    }
+  });
+}
+
+Result<> Foreman::run(const Step& step) {
+  Session& session = crew_.session;
+  call_.moved("preparing the target tables");
+  Result<> done = begin();
+  done = done ? session.run(step.doing, step.sql, call_) : done;
+  if (!done && commits_steps_ && among(step.excused, session.sqlstate())) {
+    crew_.log(LogLevel::warning, done.error().cause + "; the job goes on without that");
+    return session.run("roll back", "ROLLBACK", call_);
+  }
+  if (!done) {
+    if (!step.hint.empty()) {
+      done.error().hints.push_back(step.hint);
+    }
+    return done;
+  }
+  crew_.progress.note_made(step.made);
+  return commits_steps_ ? crew_.progress.commit(session, {}, call_) : done;
+}
+
+/// With no search path, names are spelt as the source spells them.
+Result<> Foreman::begin() {
+  return crew_.session.run(
+      "begin a transaction",
+      fmt::format("{}SET LOCAL search_path = ''", crew_.session.in_transaction() ? "" : "BEGIN;"),
+      call_);
+}
+
+Result<> Foreman::inspect() {
+  const Result<> begun = begin();
+  Result<Site> site = begun ? Site::inspect(crew_.session, crew_.settings, tables_, defined_,
+                                            crew_.progress.made(), call_)
+                            : fail(begun.error());
+  if (!site) {
+    return fail(site.error());
+  }
+  site_ = std::move(*site);
+  return {};
+}
+
+}  // namespace sinkd::postgres::into

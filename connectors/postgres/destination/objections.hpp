@@ -1,0 +1,19 @@
+#pragma once
+
+#include "connectors/postgres/destination/site.hpp"
+#include "connectors/postgres/errors.hpp"
+
+namespace sinkd::postgres::into {
+
+/// Why the job cannot write to its targets, even once it has made and altered what it may.
+Errors objections(const Site& site, const Settings& settings);
+
+/// Where an existing table may not keep a value as it is.
+Findings doubts(const Site& site);
+
+Error table_is_gone(const Settings& settings, const std::string& source, const TableName& target);
+
+/// The command that has one table copied again.
+std::string reset_command(const Settings& settings, const std::string& source);
+
+}  // namespace sinkd::postgres::into

@@ -1,0 +1,210 @@
+#include "connectors/postgres/destination/parts.hpp"
+
+#include <ranges>
+
+#include "connectors/postgres/destination/sql.hpp"
+
+namespace sinkd::postgres::into {
+namespace {
+
+using Part = Structure::Part;
+using Kind = Part::Kind;
+
+bool is_index(Kind kind) {
+  return kind == Kind::index || kind == Kind::unique_index;
+}
+
+/// Other names need to differ only within their table.
+bool has_index(Kind kind) {
+  return kind != Kind::check && kind != Kind::foreign_key;
+}
+
+/// Adds the parts of one table.
+class Fitter {
+ public:
+  Fitter(Script& script, const Target& target, const Progress& made)
+      : script_(script),
+        target_(target),
+        oid_(target.standing ? target.standing->oid : 0),
+        made_(MadePart::read(made, oid_)) {}
+
+  /// A piece comes before its whole, which then takes it on, so that it keeps its own name.
+  [[nodiscard]] const Part& whole_of(const Part& part) const {
+    const auto& parts = target_.blueprint.parts;
+    const auto whole = std::ranges::find_if(
+        parts, [&](const Part& it) { return it.name == part.whole && it.whole.empty(); });
+    return whole == parts.end() ? part : *whole;
+  }
+
+  [[nodiscard]] bool has(const Part& part) const {
+    if (!target_.standing) {
+      return false;
+    }
+    const auto made = made_.find(MadePart::key(oid_, part));
+    const TableName table = relocated(part.table, target_);
+    return target_.standing->parts.contains(
+               {table, made == made_.end() ? wished_name(part) : made->second.name}) ||
+           (part.kind == Kind::primary_key && table == target_.name &&
+            target_.standing->has_primary_key);
+  }
+
+  void add(const Part& part, const std::string& definition, Names excused) {
+    if (!script_.supply(part.needs, fmt::format("{} of {}", part.name, part.table.full()))) {
+      return;
+    }
+    const TableName table = relocated(part.table, target_);
+    const TableName name{
+        .schema = table.schema,
+        .name = has_index(part.kind)
+                    ? script_.reserve({.schema = table.schema, .name = wished_name(part)}, target_)
+                    : part.name};
+    Step step{.doing = fmt::format("add {} to {}", name.name, table.full()),
+              .sql = statements(part, definition, table, name),
+              .excused = std::move(excused)};
+    if (part.whole.empty()) {
+      step.made[MadePart::key(oid_, part)] =
+          MadePart{.table = table, .name = name.name, .kind = part.kind, .deferrable = part.deferrable}
+              .text();
+    }
+    script_.add(std::move(step));
+  }
+
+ private:
+  [[nodiscard]] std::string wished_name(const Part& part) const {
+    return has_index(part.kind)
+               ? relocated({.schema = part.table.schema, .name = part.name}, target_).name
+               : part.name;
+  }
+
+  static std::string statements(const Part& part, const std::string& definition,
+                                const TableName& table, const TableName& name) {
+    const std::string own = identifier(name.name);
+    const std::string alter = "ALTER TABLE " + sql(table);
+    std::string text =
+        is_index(part.kind)
+            ? fmt::format("CREATE {}INDEX {} ON {} {};", part.kind == Kind::index ? "" : "UNIQUE ",
+                          own, sql(table), definition)
+            : fmt::format("{} ADD CONSTRAINT {} {};", alter, own, definition);
+    if (part.clustered) {
+      text += fmt::format("{} CLUSTER ON {};", alter, own);
+    }
+    if (part.replica_identity) {
+      text += fmt::format("{} REPLICA IDENTITY USING INDEX {};", alter, own);
+    }
+    if (!part.comment.empty()) {
+      text += fmt::format("COMMENT ON {} IS {};",
+                          is_index(part.kind) ? "INDEX " + sql(name)
+                                              : fmt::format("CONSTRAINT {} ON {}", own, sql(table)),
+                          literal(part.comment));
+    }
+    return text;
+  }
+
+  Script& script_;
+  const Target& target_;
+  Oid oid_;
+  std::map<std::string, MadePart> made_;
+};
+
+/// The source's definition is ahead of the rows that are on their way. So a rule that is newer than
+/// the copy waits for the finish, as does one that holds only at the end of a transaction.
+Phase phase_of(const Part& part, const Target& target, const Site& site) {
+  const bool is_new_table = target.begins && !(target.standing && target.standing->has_rows);
+  if (part.is_key || (part.kind == Kind::check && part.validated && is_new_table)) {
+    return Phase::created;
+  }
+  const bool is_late = target.memory && target.memory->indexed && part.kind != Kind::index;
+  return is_late || (part.deferrable && !site.may_bypass) ? Phase::finished : Phase::copied;
+}
+
+const Target* referenced_by(const Part& key, const Site& site) {
+  const auto found = std::ranges::find(site.targets, key.referenced, &Target::source);
+  const auto is_copied = [&](const std::string& it) { return found->blueprint.find(it) != nullptr; };
+  return found != site.targets.end() && std::ranges::all_of(key.referenced_columns, is_copied)
+             ? &*found
+             : nullptr;
+}
+
+struct Drop {
+  std::string key;
+  MadePart part;
+};
+
+std::vector<Drop> drops_of(const Target& target, const Progress& made, bool loosen) {
+  std::set<std::string> wanted;
+  for (const Part& part : target.blueprint.parts) {
+    wanted.insert(MadePart::key(target.standing->oid, part));
+  }
+  std::vector<Drop> drops;
+  for (const auto& [key, part] : MadePart::read(made, target.standing->oid)) {
+    const bool is_ordering = part.kind == Kind::foreign_key || part.deferrable;
+    const bool is_stale = !wanted.contains(key) && part.kind != Kind::primary_key;
+    if (is_stale || (loosen && is_ordering)) {
+      drops.push_back({.key = key, .part = part});
+    }
+  }
+  return drops;
+}
+
+}  // namespace
+
+void add_parts(Script& script, const Target& target, Phase phase, const Progress& made,
+               const Settings& settings) {
+  // The rows may not have caught up with the definition: a duplicate, an overlap, a failed check,
+  // a column or a partition yet to come.
+  const Names lagging = settings.has_changes && phase == Phase::copied
+                            ? Names{"23505", "23P01", "23514", "42703", "42P01"}
+                            : Names();
+  Fitter fitter(script, target, made);
+  for (const Part& part : target.blueprint.parts) {
+    const Part& whole = fitter.whole_of(part);
+    if (part.kind != Kind::foreign_key && phase_of(whole, target, script.site()) <= phase &&
+        !fitter.has(whole) && !fitter.has(part)) {
+      fitter.add(part, part.definition, lagging);
+    }
+  }
+}
+
+void add_foreign_keys(Script& script, const Target& target, const Progress& made) {
+  constexpr auto no_unique_key = "42830";
+  Fitter fitter(script, target, made);
+  for (const Part& part : target.blueprint.parts) {
+    if (part.kind != Kind::foreign_key || fitter.has(part)) {
+      continue;
+    }
+    const Target* const referenced = referenced_by(part, script.site());
+    const std::string reference = fmt::format(") REFERENCES {}(", part.referenced_sql);
+    std::string definition = part.definition;
+    if (referenced == nullptr || !definition.contains(reference)) {
+      script.leave(fmt::format("foreign key {} of {}, whose referenced columns in {} are not copied",
+                               part.name, part.table.full(), part.referenced.full()));
+      continue;
+    }
+    definition.replace(definition.find(reference), reference.size(),
+                       fmt::format(") REFERENCES {}(", sql(referenced->name)));
+    fitter.add(part, definition, {no_unique_key});
+  }
+}
+
+void drop_parts(Script& script, const Progress& made, bool rows_follow) {
+  std::vector<Drop> drops;
+  for (const Target& target : script.site().targets) {
+    if (target.own && target.standing && target.table->structure) {
+      const bool loosen = rows_follow && (target.begins || !script.site().may_bypass);
+      std::ranges::copy(drops_of(target, made, loosen), std::back_inserter(drops));
+    }
+  }
+  // A foreign key goes before the index that it rests on.
+  std::ranges::sort(drops, std::greater(), [](const Drop& it) { return it.part.kind; });
+  for (const auto& [key, part] : drops) {
+    script.add({.doing = fmt::format("drop {} from {}", part.name, part.table.full()),
+                .sql = is_index(part.kind)
+                           ? "DROP INDEX IF EXISTS " +
+                                 sql({.schema = part.table.schema, .name = part.name})
+                           : fmt::format("ALTER TABLE IF EXISTS {} DROP CONSTRAINT IF EXISTS {}",
+                                         sql(part.table), identifier(part.name)),
+                .made = {{key, std::nullopt}}});
+  }
+}
+
+}  // namespace sinkd::postgres::into

@@ -1,0 +1,113 @@
+#include "connectors/postgres/destination/settings.hpp"
+
+#include <fmt/core.h>
+
+#include "core/model/placeholders.hpp"
+
+namespace sinkd::postgres::into {
+namespace {
+
+constexpr auto usual_schema = "public";
+
+/// Splits at each dot outside double quotes. Empty if a quote is left open.
+Names parts_of(std::string_view text) {
+  Names parts(1);
+  bool quoted = false;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    if (quoted && text.starts_with("\"\"")) {
+      parts.back() += '"';
+      text.remove_prefix(1);
+    } else if (text.front() == '"') {
+      quoted = !quoted;
+    } else if (text.front() == '.' && !quoted) {
+      parts.emplace_back();
+    } else {
+      parts.back() += text.front();
+    }
+  }
+  return quoted ? Names() : parts;
+}
+
+TableName expanded(const TableName& pattern, std::string_view schema, std::string_view table) {
+  const auto fill = [&](const std::string& part) {
+    return expand(part, {{"{schema}", schema}, {"{table}", table}});
+  };
+  return {.schema = fill(pattern.schema), .name = fill(pattern.name)};
+}
+
+TableName read_table(const config::Value& value) {
+  const Names parts = parts_of(value.text("{schema}.{table}"));
+  if (parts.empty() || parts.size() > 2 || among(parts, "")) {
+    value.refuse("this is not a table's name",
+                 "write SCHEMA.TABLE, with double quotes around a part that has a dot");
+    return {};
+  }
+  TableName pattern{.schema = parts.size() == 2 ? parts.front() : usual_schema,
+                    .name = parts.back()};
+  const TableName shortest = expanded(pattern, "s", "t");
+  if (shortest.full().find_first_of(std::string_view("{}\0", 3)) != std::string::npos) {
+    value.refuse("only {schema} and {table} expand here", "correct the name");
+  } else if (std::max(shortest.schema.size(), shortest.name.size()) > longest_name) {
+    value.refuse("PostgreSQL would cut this name short",
+                 fmt::format("use up to {} bytes for each part", longest_name));
+  } else if (shortest.name == progress_table_name) {
+    value.refuse("this is the table that holds the progress", "choose another name");
+  }
+  return pattern;
+}
+
+void refuse_other_destinations_keys(const config::JobEntry& entry) {
+  std::vector<config::Value> values{entry.format, entry.csv, entry.debezium};
+  for (const config::Override& it : entry.overrides) {
+    values.push_back(it.settings["topic"]);
+  }
+  for (const config::Value& value : values) {
+    if (value) {
+      value.refuse("does not apply to a PostgreSQL destination", "remove it");
+    }
+  }
+}
+
+}  // namespace
+
+Settings Settings::read(const config::JobEntry& entry, const Server& server) {
+  entry.into.allow_keys({"connection", "table", "if_not_empty"});
+  refuse_other_destinations_keys(entry);
+  const config::Value if_not_empty = entry.into["if_not_empty"];
+  const bool from_files = !entry.source.system.empty() && !entry.source.has_tables;
+  Settings settings{
+      .server = server,
+      .job = entry.name,
+      .is_stream = entry.is_stream,
+      .has_changes = entry.source.has_changes,
+      .from_files = from_files,
+      .appends = entry.envelope ? entry.envelope.keyword({"upsert", "append"}) == "append"
+                                : from_files || entry.source.is_query,
+      .if_not_empty = if_not_empty.keyword<IfNotEmpty>({{"fail", IfNotEmpty::fail},
+                                                        {"append", IfNotEmpty::append},
+                                                        {"truncate", IfNotEmpty::truncate},
+                                                        {"upsert", IfNotEmpty::upsert}}),
+      .table = read_table(entry.into["table"])};
+  if (from_files && !settings.appends) {
+    entry.envelope.refuse("a log line has no key to upsert by", "use `append`");
+  }
+  if (settings.if_not_empty == IfNotEmpty::upsert && (from_files || settings.marks_operations())) {
+    if_not_empty.refuse("cannot replace rows in a table that gains one for each event",
+                        "use `append` or `truncate`");
+  }
+  for (const auto& [tables, entries] : entry.overrides) {
+    const config::Value table = entries["table"];
+    settings.overrides.emplace_back(tables,
+                                    table ? std::optional(read_table(table)) : std::nullopt);
+  }
+  return settings;
+}
+
+TableName Settings::target_of(const Table& source) const {
+  const auto match = std::ranges::find_if(
+      overrides, [&](const auto& it) { return it.first.matches(source.schema, source.name); });
+  return expanded(match == overrides.end() ? table : match->second.value_or(table),
+                  source.schema.empty() ? usual_schema : source.schema, source.name);
+}
+
+}  // namespace sinkd::postgres::into
