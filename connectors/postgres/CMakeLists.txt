@@ -1,4 +1,4 @@
 find_package(OpenSSL REQUIRED)
 pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET GLOBAL libpq>=14)
 
-sinkd_library(postgres sinkd_model sinkd_config PkgConfig::LIBPQ OpenSSL::Crypto)
+sinkd_library(postgres sinkd_model sinkd_config sinkd_formats PkgConfig::LIBPQ OpenSSL::Crypto)

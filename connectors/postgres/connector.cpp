@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "connectors/postgres/destination/destination.hpp"
 #include "connectors/postgres/load/source.hpp"
 #include "connectors/postgres/quoting.hpp"
 #include "connectors/postgres/setup.hpp"
@@ -236,17 +237,25 @@ SourcePlan plan(const config::JobEntry& entry, Connection& connection) {
 
 config::Endpoints connection(const Value& connection) {
   const auto it = std::make_shared<Connection>(read_connection(connection));
-  return {.source = [it](const config::JobEntry& entry) { return plan(entry, *it); },
-          .connection = {.release_source =
-                             [it](const JobContext& job, const Progress& progress, Call& call) {
-                               return release(it->server, *it->in_use, job.name,
-                                              it->usual_name(job.name), progress, call);
-                             },
-                         .leavings =
-                             [it](const JobContext& job, Call& call) {
-                               return leavings(it->server, *it->in_use, it->usual_name(job.name),
-                                               call);
-                             }}};
+  return {
+      .source = [it](const config::JobEntry& entry) { return plan(entry, *it); },
+      .destination =
+          [it](const config::JobEntry& entry) {
+            return into::plan(entry, it->server, it->id_prefix);
+          },
+      .connection = {.peek = [it](const JobContext& job,
+                                  Call& call) { return into::peek(it->server, job, call); },
+                     .release = [it](const JobContext& job,
+                                     Call& call) { return into::release(it->server, job, call); },
+                     .release_source =
+                         [it](const JobContext& job, const Progress& progress, Call& call) {
+                           return release(it->server, *it->in_use, job.name,
+                                          it->usual_name(job.name), progress, call);
+                         },
+                     .leavings =
+                         [it](const JobContext& job, Call& call) {
+                           return leavings(it->server, *it->in_use, it->usual_name(job.name), call);
+                         }}};
 }
 
 }  // namespace sinkd::postgres

@@ -21,8 +21,14 @@ char letter_of(Op op) {
 
 /// Equal text means equal values, and the other way round.
 bool is_plain(const TargetColumn& column) {
-  static const Names types{"smallint", "integer", "bigint", "uuid", "date", "text",
-                           "timestamp with time zone", "timestamp without time zone"};
+  static const Names types{"smallint",
+                           "integer",
+                           "bigint",
+                           "uuid",
+                           "date",
+                           "text",
+                           "timestamp with time zone",
+                           "timestamp without time zone"};
   return among(types, column.type) || column.base_type == "character varying";
 }
 

@@ -43,7 +43,8 @@ Structure bare(const Structure& whole, const Table& table, const Settings& setti
                       .unix_microseconds = whole.unix_microseconds,
                       .selects = whole.selects};
   for (const Field& field : whole.fields) {
-    if (field.generated.empty() || std::ranges::count(table.columns, field.name, &Column::name) > 0) {
+    if (field.generated.empty() ||
+        std::ranges::count(table.columns, field.name, &Column::name) > 0) {
       structure.fields.push_back({.name = field.name,
                                   .number = field.number,
                                   .type = field.type,
@@ -87,9 +88,9 @@ struct Room {
 
 Room room_of(std::string_view type) {
   static const std::map<std::string_view, Room> plain{
-      {"smallint", {"integer", 5, 0}},   {"integer", {"integer", 10, 0}},
-      {"bigint", {"integer", 19, 0}},    {"real", {"float", 1, 0}},
-      {"double precision", {"float"}},   {"text", {"character varying"}},
+      {"smallint", {"integer", 5, 0}}, {"integer", {"integer", 10, 0}},
+      {"bigint", {"integer", 19, 0}},  {"real", {"float", 1, 0}},
+      {"double precision", {"float"}}, {"text", {"character varying"}},
   };
   if (const auto known = plain.find(type); known != plain.end()) {
     return known->second;

@@ -28,9 +28,10 @@ std::set<std::string> left_behind(Site& site, const Settings& settings, const Pr
                           [&](const std::string& it) { script.leave(it); });
     for (const Structure::Field& field : target.blueprint.fields) {
       if (field.sequence && !field.sequence->last) {
-        script.leave(fmt::format("the value of the sequence {}, which the source's role may not "
-                                 "read; it will follow the column's greatest value",
-                                 field.sequence->sql));
+        script.leave(
+            fmt::format("the value of the sequence {}, which the source's role may not "
+                        "read; it will follow the column's greatest value",
+                        field.sequence->sql));
       }
     }
   }
@@ -69,7 +70,8 @@ Findings on_ties(Session& session, const Site& site, const Settings& settings, C
     }
   }
   if (!tied.empty()) {
-    const std::string text = fmt::format("foreign keys or deferrable constraints tie {}", joined(tied));
+    const std::string text =
+        fmt::format("foreign keys or deferrable constraints tie {}", joined(tied));
     findings.push_back(site.may_bypass
                            ? note(text + ", so the job writes them as a replica does: it fires no "
                                          "trigger and checks no foreign key")

@@ -19,7 +19,8 @@ class PostgresDestination final : public Destination {
 
   Findings check(const Tables& tables, const Progress& defined, Call& call) override {
     Result<> ready = progress_ ? Result<>() : read_progress(call);
-    ready = ready ? session_->run("check", "BEGIN READ ONLY; SET LOCAL search_path = ''", call) : ready;
+    ready =
+        ready ? session_->run("check", "BEGIN READ ONLY; SET LOCAL search_path = ''", call) : ready;
     const Result<Site> site =
         ready ? Site::inspect(*session_, settings_, tables, defined, progress_->made(), call)
               : fail(ready.error());

@@ -25,8 +25,8 @@ bool Fold::add(const Row& row) {
 
 void Fold::append(const Row& row) {
   if (row.op == Op::truncate) {
-    effect_.added.push_back({.cells = merged_.emplace_back(route_.table->columns.size(), Cell::null()),
-                             .op = row.op});
+    effect_.added.push_back(
+        {.cells = merged_.emplace_back(route_.table->columns.size(), Cell::null()), .op = row.op});
   } else if (row.op == Op::remove) {
     effect_.added.push_back({.cells = batch_.before(row), .op = row.op});
   } else if (changes_key(row)) {

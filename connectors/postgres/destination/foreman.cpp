@@ -58,12 +58,13 @@ Result<> Foreman::admit() {
 }
 
 Result<> Foreman::create_tables() {
-  if (std::ranges::all_of(site_.targets, [](const Target& it) { return it.standing.has_value(); })) {
+  if (std::ranges::all_of(site_.targets,
+                          [](const Target& it) { return it.standing.has_value(); })) {
     return {};
   }
   std::set<TableName> created;
-  Result<> done = run({.doing = "wait for another job to create its tables",
-                       .sql = std::string(creation_lock)});
+  Result<> done = run(
+      {.doing = "wait for another job to create its tables", .sql = std::string(creation_lock)});
   done = done ? admit() : done;
   done = done ? for_each_target([&](Script& script, const Target& target) {
     if (!target.standing && created.insert(target.name).second) {
@@ -122,7 +123,8 @@ Result<> Foreman::finish() {
 Result<Delta> Foreman::conclude(bool indexed) {
   Delta delta;
   for (const Target& target : site_.targets) {
-    Memory memory = target.memory.value_or(Memory{.oid = target.standing->oid, .target = target.name});
+    Memory memory =
+        target.memory.value_or(Memory{.oid = target.standing->oid, .target = target.name});
     memory.indexed = memory.indexed || indexed;
     for (const Structure::Field& field : target.blueprint.fields) {
       const bool is_described = field.number != 0 || !memory.columns.contains(field.name);
@@ -132,9 +134,9 @@ Result<Delta> Foreman::conclude(bool indexed) {
     }
     memory.write(target.table->full_name(), defined_, delta);
   }
-  const Result<> done = delta.empty()
-                            ? crew_.progress.commit(crew_.session, {}, call_)
-                            : crew_.session.run("restore the search path", "RESET search_path", call_);
+  const Result<> done =
+      delta.empty() ? crew_.progress.commit(crew_.session, {}, call_)
+                    : crew_.session.run("restore the search path", "RESET search_path", call_);
   return done ? Result<Delta>(delta) : fail(done.error());
 }
 

@@ -71,8 +71,9 @@ std::map<std::string, MadePart> MadePart::read(const Progress& made, Oid table) 
 
 /// A part that the source defines anew under its old name is another part.
 std::string MadePart::key(Oid table, const Structure::Part& part) {
-  const std::string text = join_fields(
-      {part.table.full(), part.name, std::to_string(std::to_underlying(part.kind)), part.definition});
+  const std::string text =
+      join_fields({part.table.full(), part.name, std::to_string(std::to_underlying(part.kind)),
+                   part.definition});
   return fmt::format("{}/{}", table, sha256(text).substr(0, 16));
 }
 

@@ -45,8 +45,9 @@ class Examiner {
   }
 
   [[nodiscard]] std::string grant_to_create_in(const std::string& schema) const {
-    return grant(site_.schemas.contains(schema) ? "CREATE ON SCHEMA " + identifier(schema)
-                                                : "CREATE ON DATABASE " + identifier(site_.database));
+    return grant(site_.schemas.contains(schema)
+                     ? "CREATE ON SCHEMA " + identifier(schema)
+                     : "CREATE ON DATABASE " + identifier(site_.database));
   }
 
   void examine_name() {
@@ -63,9 +64,9 @@ class Examiner {
       object(fmt::format("{} would be copied into itself", source_),
              {"Point `into` at another database, or choose another `table`."});
     } else if (same_database && target_.blueprint.selects(name)) {
-      object(fmt::format("{} would go into {}, which the job would then read as well", source_,
-                         name_),
-             {"Put the targets in another schema, or list them in `exclude`."});
+      object(
+          fmt::format("{} would go into {}, which the job would then read as well", source_, name_),
+          {"Put the targets in another schema, or list them in `exclude`."});
     }
     if (settings_.marks_operations() && target_.carries(op_column)) {
       object(fmt::format("{} has a column {}, which `envelope: append` adds", source_, op_column),
@@ -234,10 +235,10 @@ class Examiner {
                          source_),
              {alter("DROP " + name), again});
     } else if (known != nullptr && !replaced && is_converted(field, *known, *column)) {
-      object(fmt::format("the column {} of {} has changed from {} to {}", field.name, source_,
-                         known->type, field.type),
-             {alter(fmt::format("ALTER {0} TYPE {1} USING {0}::text::{1}", name, field.type)),
-              again});
+      object(
+          fmt::format("the column {} of {} has changed from {} to {}", field.name, source_,
+                      known->type, field.type),
+          {alter(fmt::format("ALTER {0} TYPE {1} USING {0}::text::{1}", name, field.type)), again});
     }
   }
 
@@ -284,10 +285,9 @@ Findings doubts(const Site& site) {
       const TargetColumn* const column = target.own ? nullptr : target.standing->find(field.name);
       if (column != nullptr && field.number != 0 && column->type != field.type &&
           column->type != "text" && !widens(field.type, column->type)) {
-        findings.push_back(warning(
-            fmt::format("the column {} is {} in {}, and {} in {}, which may round or refuse values",
-                        field.name, field.type, target.table->full_name(), column->type,
-                        target.name.full())));
+        findings.push_back(warning(fmt::format(
+            "the column {} is {} in {}, and {} in {}, which may round or refuse values", field.name,
+            field.type, target.table->full_name(), column->type, target.name.full())));
       }
     }
   }

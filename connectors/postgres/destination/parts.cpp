@@ -63,7 +63,8 @@ class Fitter {
               .excused = std::move(excused)};
     if (part.whole.empty()) {
       step.made[MadePart::key(oid_, part)] =
-          MadePart{.table = table, .name = name.name, .kind = part.kind, .deferrable = part.deferrable}
+          MadePart{
+              .table = table, .name = name.name, .kind = part.kind, .deferrable = part.deferrable}
               .text();
     }
     script_.add(std::move(step));
@@ -119,7 +120,9 @@ Phase phase_of(const Part& part, const Target& target, const Site& site) {
 
 const Target* referenced_by(const Part& key, const Site& site) {
   const auto found = std::ranges::find(site.targets, key.referenced, &Target::source);
-  const auto is_copied = [&](const std::string& it) { return found->blueprint.find(it) != nullptr; };
+  const auto is_copied = [&](const std::string& it) {
+    return found->blueprint.find(it) != nullptr;
+  };
   return found != site.targets.end() && std::ranges::all_of(key.referenced_columns, is_copied)
              ? &*found
              : nullptr;
@@ -176,8 +179,9 @@ void add_foreign_keys(Script& script, const Target& target, const Progress& made
     const std::string reference = fmt::format(") REFERENCES {}(", part.referenced_sql);
     std::string definition = part.definition;
     if (referenced == nullptr || !definition.contains(reference)) {
-      script.leave(fmt::format("foreign key {} of {}, whose referenced columns in {} are not copied",
-                               part.name, part.table.full(), part.referenced.full()));
+      script.leave(
+          fmt::format("foreign key {} of {}, whose referenced columns in {} are not copied",
+                      part.name, part.table.full(), part.referenced.full()));
       continue;
     }
     definition.replace(definition.find(reference), reference.size(),

@@ -25,7 +25,8 @@ constexpr auto definition = R"(
   CREATE TABLE IF NOT EXISTS {} (job text COLLATE "C", key text COLLATE "C", value text NOT NULL,
                                  PRIMARY KEY (job, key)) WITH (fillfactor = 50);)";
 
-constexpr std::string_view upserting = "ON CONFLICT (job, key) DO UPDATE SET value = excluded.value";
+constexpr std::string_view upserting =
+    "ON CONFLICT (job, key) DO UPDATE SET value = excluded.value";
 
 /// Names a server process for good, unlike its pid alone.
 constexpr std::string_view writer_sql = "pid || ' ' || extract(epoch FROM backend_start)";

@@ -58,8 +58,8 @@ Route Route::of(const Target& target, const Settings& settings) {
       key.insert(column->name);
     }
     const Structure::Field* const field = target.blueprint.find(source.name);
-    route.same_types = route.same_types && (field == nullptr || field->number == 0 ||
-                                            field->type == column->type);
+    route.same_types =
+        route.same_types && (field == nullptr || field->number == 0 || field->type == column->type);
   }
   route.unique = std::ranges::count(standing.unique_keys, key) > 0;
   for (const TargetColumn& column : standing.columns) {

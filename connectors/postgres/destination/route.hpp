@@ -37,15 +37,16 @@ struct Route {
   Way way = Way::appended;
   bool marks_operations = false;
   bool repairs_text = false;
-  bool unique = false;           ///< The target itself refuses a second row with one key.
-  bool copies_replace = false;   ///< A copied row takes the place of one with its key.
-  bool same_types = false;       ///< As the source's.
+  bool unique = false;          ///< The target itself refuses a second row with one key.
+  bool copies_replace = false;  ///< A copied row takes the place of one with its key.
+  bool same_types = false;      ///< As the source's.
 };
 
 /// The constraints that depend on the order in which a table gets its rows.
 struct Ties {
   /// For all these tables of one job.
-  static Result<std::map<Oid, Ties>> read(Session& session, const std::set<Oid>& tables, Call& call);
+  static Result<std::map<Oid, Ties>> read(Session& session, const std::set<Oid>& tables,
+                                          Call& call);
 
   /// It has a deferrable constraint, or a foreign key from or to a table of the job.
   bool tied = false;

@@ -182,9 +182,9 @@ class Inspection {
 
   Result<> look_for_rows(Target& target) {
     Standing& standing = *target.standing;
-    const bool readable =
-        among(standing.rights, "SELECT") && among(site_.schemas[target.name.schema], "USAGE") &&
-        !standing.row_security && (standing.kind == 'r' || standing.kind == 'p');
+    const bool readable = among(standing.rights, "SELECT") &&
+                          among(site_.schemas[target.name.schema], "USAGE") &&
+                          !standing.row_security && (standing.kind == 'r' || standing.kind == 'p');
     return !readable ? Result<>()
                      : each(fmt::format("SELECT FROM {}{} LIMIT 1",
                                         standing.kind == 'r' ? "ONLY " : "", sql(target.name)),

@@ -42,7 +42,8 @@ std::string given(const Lanes& lanes, const Lanes& old_key = {}) {
   Names columns;
   for (const auto& [age, group] : {std::pair("new", &lanes), {"old", &old_key}}) {
     for (const Lane* lane : *group) {
-      columns.push_back(fmt::format("unnest(${}::text[]) {}{}", columns.size() + 1, age, lane->cell));
+      columns.push_back(
+          fmt::format("unnest(${}::text[]) {}{}", columns.size() + 1, age, lane->cell));
     }
   }
   return fmt::format("(SELECT {}) v", joined(columns));
@@ -61,7 +62,8 @@ std::string matching_key(const Lanes& lanes, const Lanes& old_key) {
 
 /// Those that an update may change, although no UPDATE can.
 Lanes unsettable(const Lanes& lanes, const Lanes& old_key) {
-  return only(always_identities(lanes), [&](const Lane& it) { return !it.in_key || !old_key.empty(); });
+  return only(always_identities(lanes),
+              [&](const Lane& it) { return !it.in_key || !old_key.empty(); });
 }
 
 }  // namespace
@@ -88,7 +90,8 @@ std::string delete_equal_rows(const Route& route, const Lanes& lanes, const Lane
   });
   const std::string kept = joined(
       plain, "", [](const Lane* lane) { return fmt::format(", min(new{0}) new{0}", lane->cell); });
-  const std::string stored = joined(lanes, ", ", [](const Lane* lane) { return "t." + name(lane); });
+  const std::string stored =
+      joined(lanes, ", ", [](const Lane* lane) { return "t." + name(lane); });
   // The second form is no key for a hash, so only the rows that the others find are printed.
   const std::string comparison =
       plain.empty() ? "= v.image" : "IS NOT DISTINCT FROM v.image AND " + matching(plain);

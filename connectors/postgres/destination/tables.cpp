@@ -108,9 +108,9 @@ void add_column(Script& script, const Target& target, const Field& field) {
   if (first.empty() && field.not_null && is_constant && field.expression_needs.empty()) {
     first = field.expression;
   }
-  script.alter(target.name,
-               fmt::format("ADD {}{}{}", declaration(script, field), unless_empty(" DEFAULT ", first),
-                           field.not_null && !first.empty() ? " NOT NULL" : ""));
+  script.alter(target.name, fmt::format("ADD {}{}{}", declaration(script, field),
+                                        unless_empty(" DEFAULT ", first),
+                                        field.not_null && !first.empty() ? " NOT NULL" : ""));
   if (!first.empty()) {
     script.alter(target.name, fmt::format("ALTER {} DROP DEFAULT", identifier(field.name)));
   }
@@ -144,8 +144,8 @@ void allow_nulls(Script& script, const Target& target) {
   std::map<std::string, bool> nullable;
   for (const Column& column : target.table->columns) {
     if (const TargetColumn* const it = target.column_for(column.name)) {
-      const bool in_key = std::ranges::count(target.table->key,
-                                             &column - target.table->columns.data()) > 0;
+      const bool in_key =
+          std::ranges::count(target.table->key, &column - target.table->columns.data()) > 0;
       nullable[it->name] = column.nullable && !in_key;
     }
   }
@@ -303,10 +303,10 @@ void advance_sequences(Script& script, const Target& target) {
       advance(script, column->sequence, fmt::format("'{}'::int8", *sequence->last),
               sequence->last_is_taken);
     } else if (widens(column->base_type, "numeric")) {
-      advance(script, column->sequence,
-              fmt::format("(SELECT max({})::int8 FROM {})", identifier(field.name),
-                          sql(target.name)),
-              true);
+      advance(
+          script, column->sequence,
+          fmt::format("(SELECT max({})::int8 FROM {})", identifier(field.name), sql(target.name)),
+          true);
     }
   }
 }

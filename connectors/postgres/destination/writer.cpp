@@ -68,15 +68,15 @@ Result<Written> Writer::write(const Batch& batch, Call& call) {
   }
   if (!session_.in_transaction()) {
     // A deferred constraint would fail the commit, when its row can no longer be told.
-    preamble_ = fmt::format("BEGIN; SET CONSTRAINTS ALL {};", entangled() ? "DEFERRED" : "IMMEDIATE");
+    preamble_ =
+        fmt::format("BEGIN; SET CONSTRAINTS ALL {};", entangled() ? "DEFERRED" : "IMMEDIATE");
     has_savepoint_ = false;
     bypassing_ = false;
   }
   if (const Result<> placed = place(turn, batch.rows); !placed) {
     const bool is_gone = session_.sqlstate() == undefined_table || session_.sqlstate() == "3F000";
-    const Result<> same = is_gone && session_.run("roll back", "ROLLBACK", call)
-                              ? verify(false, call)
-                              : Result<>();
+    const Result<> same =
+        is_gone && session_.run("roll back", "ROLLBACK", call) ? verify(false, call) : Result<>();
     return fail(same ? placed.error() : same.error());
   }
   turn.written.messages = batch.rows.size() - turn.written.refusals.size();
@@ -188,9 +188,9 @@ Result<> Writer::flush(Turn& turn, const Route& route, Fold& fold) {
 Result<> Writer::refuse(Turn& turn, const Row& row, Error error) {
   const Route& route = *std::exchange(turn.culprit, nullptr);
   const Structure* const structure = route.table->structure.get();
-  const bool is_newer = structure != nullptr && row.op != Op::read && settings_.has_changes &&
-                        turn.batch.origins[row.origin].transaction.unix_microseconds >=
-                            structure->unix_microseconds;
+  const bool is_newer =
+      structure != nullptr && row.op != Op::read && settings_.has_changes &&
+      turn.batch.origins[row.origin].transaction.unix_microseconds >= structure->unix_microseconds;
   if (is_newer && shows_a_change(route, turn.sqlstate, turn.violated)) {
     error.recovery = Recovery::retry;
     error.hints = {"The source table's definition has changed. The next attempt follows it."};
@@ -201,8 +201,7 @@ Result<> Writer::refuse(Turn& turn, const Row& row, Error error) {
     error.hints.push_back(bypass_hint_);
     return fail(std::move(error));
   }
-  error.hints.push_back(
-      fmt::format("Alter {} so that it takes the row.", route.name.full()));
+  error.hints.push_back(fmt::format("Alter {} so that it takes the row.", route.name.full()));
   turn.written.refusals.push_back({.row = static_cast<std::size_t>(&row - turn.batch.rows.data()),
                                    .reason = std::move(error.cause),
                                    .hints = std::move(error.hints)});
@@ -227,8 +226,8 @@ Result<> Writer::truncate(const std::vector<const Route*>& routes, Call& call) {
   for (const Route* route : routes) {
     referrers.erase(route->oid);
   }
-  const bool deletes =
-      !referrers.empty() && std::ranges::all_of(referrers, [&](Oid it) { return ties_.contains(it); });
+  const bool deletes = !referrers.empty() &&
+                       std::ranges::all_of(referrers, [&](Oid it) { return ties_.contains(it); });
   if (deletes) {
     for (const Route* route : routes) {
       prepare_for(*route);
@@ -272,8 +271,8 @@ Result<> Writer::verify(bool all, Call& call) {
 void Writer::prepare_for(const Route& route) {
   const bool bypass = ties_.at(route.oid).tied;
   if (bypass_hint_.empty() && std::exchange(bypassing_, bypass) != bypass) {
-    preamble_ += fmt::format("SET LOCAL session_replication_role = {};",
-                             bypass ? "replica" : "DEFAULT");
+    preamble_ +=
+        fmt::format("SET LOCAL session_replication_role = {};", bypass ? "replica" : "DEFAULT");
   }
 }
 
