@@ -206,6 +206,13 @@ TEST_F(Envelopes, AnAppendedChangeSaysWhatItIs) {
   EXPECT_THAT(unfitness().cause, HasSubstr("has a column `_op`"));
 }
 
+TEST_F(Envelopes, ALoadAppendsJustTheColumns) {
+  options = {.envelope = Envelope::append, .has_changes = false};
+  table.columns[1].name = "_op";
+  add(Op::read, {}, {"1", "a"});
+  EXPECT_THAT(encode(), ElementsAre(R"({"id":1} {"id":1,"_op":"a"})"));
+}
+
 TEST_F(Envelopes, TextIsTheOneColumnBesidesTheKey) {
   options = {.format = Format::text, .envelope = Envelope::upsert};
   add(Op::insert, {}, {"1", "a\"b"});

@@ -41,6 +41,18 @@ TEST_F(Brokers, AFailedHandshakeIsNotBlamedOnAnAncientBroker) {
   EXPECT_EQ(link.trouble(start).value().cause, "Disconnected while requesting ApiVersion");
 }
 
+TEST_F(Brokers, ARefusedLoginNeedsAnOperatorAndOneThatIsCutShortDoesNot) {
+  refuse("a:1", -1);
+  const auto recovery_from = [&](std::string_view text) {
+    link.on_failure(RD_KAFKA_RESP_ERR__AUTHENTICATION, text);
+    return link.trouble(start).value().recovery;
+  };
+  EXPECT_EQ(recovery_from("SASL authentication error: Authentication failed"),
+            Recovery::needs_operator);
+  EXPECT_EQ(recovery_from("SaslAuthenticateRequest failed: Local: Broker transport failure"),
+            Recovery::retry);
+}
+
 TEST_F(Brokers, AHiccupIsRiddenOut) {
   connect("a:1", 1);
   refuse("a:1", 1);
