@@ -307,9 +307,9 @@ Errors entry_problems(const TableFacts& table, const Survey& survey, const Optio
 
 Errors load_problems(const TableFacts& table, const Survey& survey, const Options& options) {
   const Examination examination(table, survey, options);
-  Errors errors = examination.of_load();
+  Errors errors = examination.of_entry();
+  append(errors, examination.of_load());
   append(errors, examination.of_copy());
-  append(errors, examination.of_entry());
   return errors;
 }
 

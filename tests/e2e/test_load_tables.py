@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from harness import Database, assert_same_rows, eventually
-from harness.load import Load, as_streams
+from harness import Database, assert_same_rows, eventually, operations
+from harness.load import Load, as_streams, run_stream
 
 
 def table_rows(database, table):
@@ -53,6 +53,16 @@ def test_a_glob_takes_every_kind_of_table_and_a_name_takes_a_view(load, database
 
     assert_same_rows(load.finish(), [{"a": 1, "twice": 2}, {"b": 2}, {"c": 3}, {"d": 4}, {"e": 5}])
     assert database.slots() == {} and database.publications() == []
+
+
+def test_into_a_topic_a_load_is_by_default_a_debezium_snapshot(daemon, table_sink, orders):
+    daemon.configure(as_streams(table_sink.config(), "load"))
+
+    assert run_stream(daemon, table_sink.name)["events"] == 3
+
+    events = table_sink.events()
+    assert operations(events) == "rrr"
+    assert [event["source"]["snapshot"] for event in events] == ["first", "true", "last"]
 
 
 def test_all_tables_show_one_moment_and_parents_come_first(load, database):
