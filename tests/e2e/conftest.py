@@ -10,6 +10,7 @@ import pytest
 
 from harness import Daemon, Database, Kafka, Sink, TableSink, unique_name
 from harness.load import Load
+from harness.stream import Stream
 from testbed import ConnectWorker, KafkaBroker, PostgresServer, Relay, temporary_postgres
 
 
@@ -156,3 +157,8 @@ def table_sink(database: Database, kafka: Kafka) -> TableSink:
 @pytest.fixture
 def load(daemon: Daemon, database: Database, kafka: Kafka) -> Load:
     return Load(daemon, database, kafka)
+
+
+@pytest.fixture
+def stream(daemon: Daemon, sink: Sink) -> Stream:
+    return Stream(daemon, sink)

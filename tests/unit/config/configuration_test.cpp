@@ -108,6 +108,30 @@ node: a/b
           StartsWith("sinkd.yaml:12: node: expected a name")));
 }
 
+std::string stream_with(const std::string& keys) {
+  std::string text = sink_with(keys);
+  return text.replace(text.find("sinks:"), std::string_view("sinks").size(), "streams");
+}
+
+TEST_F(Loading, AStreamTakesItsLimitsInEitherSpelling) {
+  for (const std::string limits :
+       {"{elapsed_time: 1m, number_of_events: 5}", "{elapsedTime: 60, numberOfEvents: 5}"}) {
+    const JobPlan job = valid(stream_with("mode: LOAD, limits: " + limits)).jobs.at(0);
+    const StreamPlan stream = job.stream.value_or(StreamPlan{});
+    EXPECT_EQ(stream.mode, Mode::load);
+    EXPECT_EQ(stream.limits, (Limits{.elapsed_time = 1min, .events = 5}));
+  }
+}
+
+TEST_F(Loading, WhatMakesNoSenseForItsKindOfJobIsRefused) {
+  EXPECT_THAT(mistakes(stream_with("")), is_only("sinkd.yaml:", "mode: is missing"));
+  EXPECT_THAT(mistakes(stream_with("mode: cdc, limits: {number_of_events: -1}")),
+              is_only("sinkd.yaml:", "number_of_events"));
+  EXPECT_THAT(mistakes(stream_with("mode: load, snapshot: false")),
+              is_only("sinkd.yaml:", "nothing to copy"));
+  EXPECT_THAT(mistakes(sink_with("autostart: true")), is_only("sinkd.yaml:", "only to a stream"));
+}
+
 TEST_F(Loading, AKeyThatDoesNotExistIsRefusedWithThoseThatDo) {
   EXPECT_THAT(mistakes("api: {}"), is_only("sinkd.yaml:1: api", "valid here: state_dir, "));
   EXPECT_THAT(mistakes("clusters: {a: {coordination: {}}}"),

@@ -18,7 +18,11 @@ Result<> play(
   } else if (scripted && scripted.mapped() == Fault::hang) {
     systems.loop.block_until([] { return false; });
   }
-  return fail({.system = "fake", .cause = call + " failed", .hints = {"Mend it."}});
+  const bool lasting = scripted && scripted.mapped() == Fault::refuse;
+  return fail({.system = "fake",
+               .cause = call + " failed",
+               .hints = {"Mend it."},
+               .recovery = lasting ? Recovery::needs_operator : Recovery::retry});
 }
 
 class FakeSource final : public Source {
@@ -42,8 +46,11 @@ class FakeSource final : public Source {
   Result<> read(Batch& batch, const Want& want, Call& call) override {
     batch.tables = {table()};
     batch.origins = {{.id = "log-1", .name = "app.log"}};
-    while (next_ < systems_.lines.size() && batch.rows.size() < want.max_rows &&
-           batch.bytes.size() < want.max_bytes) {
+    const auto held_back = [&systems = systems_](std::size_t line) {
+      return systems.provisional && line < systems.lines.size() && systems.lines[line] == "slow";
+    };
+    while (next_ < systems_.lines.size() && !held_back(next_) &&
+           batch.rows.size() < want.max_rows && batch.bytes.size() < want.max_bytes) {
       batch.rows.push_back(
           {.position = next_, .after = static_cast<std::uint32_t>(batch.cells.size())});
       batch.cells.push_back(batch.store(systems_.lines[next_]));
@@ -51,14 +58,18 @@ class FakeSource final : public Source {
     }
     batch.drained = next_ == systems_.lines.size();
     batch.hydrated = next_ >= head_at_open_;
+    batch.provisional = systems_.provisional && !batch.hydrated;
     batch.reached = batch.drained ? want.probe : 0;
     batch.obstacle = systems_.obstacle;
     const bool news = std::exchange(told_, batch.reached) != batch.reached || batch.obstacle;
     if (batch.rows.empty() && !news) {
-      systems_.loop.block_until([&systems = systems_, seen = next_, stop = call.stop_token(),
-                                 until = systems_.loop.now() + want.wait] {
-        return systems.lines.size() > seen || stop.stop_requested() || systems.loop.now() >= until;
-      });
+      systems_.loop.block_until(
+          [&systems = systems_, held_back, seen = next_, stop = call.stop_token(),
+           until =
+               systems_.loop.now() + std::max(want.wait, Duration(held_back(next_) ? 100 : 0))] {
+            return (systems.lines.size() > seen && !held_back(seen)) || stop.stop_requested() ||
+                   systems.loop.now() >= until;
+          });
     }
     return play(systems_, "read");
   }
@@ -133,6 +144,15 @@ class FakeDestination final : public Destination {
       std::ranges::move(std::exchange(staged_, {}), std::back_inserter(systems_.records));
       apply_delta(systems_.progress, delta);
     });
+  }
+
+  Result<Delta> complete(const Tables& /*tables*/, Stage stage, const Progress& /*defined*/,
+                         Call& /*call*/) override {
+    const Result<> played = play(systems_, "complete", [&] {
+      systems_.completions.push_back((stage == Stage::copied ? "copied " : "finished ") +
+                                     std::to_string(systems_.records.size()));
+    });
+    return played ? Result<Delta>() : fail(played.error());
   }
 
   Result<> maintain(Call& /*call*/) override { return play(systems_, "maintain"); }

@@ -8,7 +8,7 @@
 
 namespace sinkd {
 
-enum class Fault : std::uint8_t { fail, apply_then_fail, hang };
+enum class Fault : std::uint8_t { fail, apply_then_fail, hang, refuse };
 
 /// A log and a transactional topic, with scripted faults. They outlive any daemon.
 struct FakeSystems {
@@ -30,12 +30,14 @@ struct FakeSystems {
   std::string column = "message";  ///< Another name gives the lines another shape.
   bool announces = false;          ///< The source commits its intent before it makes a slot.
   int slots_made = 0;
+  bool provisional = false;  ///< The source cannot resume, and holds back a line `slow`.
 
   std::vector<std::string> records;
   Progress progress;
   int topics_made = 0;
   std::vector<std::string> definitions;   ///< The column, and the records committed by then.
   std::vector<std::size_t> commit_sizes;  ///< In records, empty commits too.
+  std::vector<std::string> completions;   ///< The stage, and the records committed by then.
   int writer = 0;                         ///< Each `open` fences the one before.
 
   /// By the call's name, such as "commit". Each strikes once.

@@ -42,6 +42,12 @@ class Store : public testing::Test {
     return values;
   }
 
+  void restore(const char* fixture) {
+    std::stringstream dump;
+    dump << std::ifstream(fixture).rdbuf();
+    Database::open(state_database_path(folder), Database::Access::write).value().script(dump.str());
+  }
+
   static Transition row(const std::string& id, Status status, WallTime time) {
     return {.sink_id = id, .name = id, .state = {.status = status, .since = time}};
   }
@@ -68,6 +74,28 @@ class Store : public testing::Test {
       .lag_bytes = 5,
       .lost_bytes = 6,
       .last_commit_at = noon - 2h};
+  StreamRecord paused{.number = 3,
+                      .name = "copy",
+                      .run_id = "20260911T110000616Z-00ff",
+                      .type = "files",
+                      .cluster = "default",
+                      .footprint = {.progress_key = "sinkd-copy",
+                                    .source_connection = "shop",
+                                    .destination_place = "/srv/out"},
+                      .limits = {.elapsed_time = 1h, .events = 500},
+                      .fresh = true,
+                      .state = {.phase = Phase::paused,
+                                .since = noon,
+                                .by = Agent::user,
+                                .hints = {"Paused by a user"},
+                                .finishing = true},
+                      .started_at = noon - 1h,
+                      .elapsed = 90s,
+                      .hydrated = true,
+                      .tally = {{"public.a", {.messages = 1, .bytes = 2}},
+                                {"public.b", {.messages = 3, .bytes = 4}}},
+                      .rows_estimated = {{"public.a", 10}},
+                      .lag_bytes = 5};
   Intent intent{.paused = {"other"},
                 .scaling = {{"default", {.configured = 1, .replicas = 2}}},
                 .witnesses = {{"sinkd-app.web", 2}}};
@@ -84,15 +112,48 @@ TEST_F(Store, GivesBackWhatWasSaved) {
 }
 
 TEST_F(Store, OpensADatabaseOfFormatVersion1) {
-  std::stringstream dump;
-  dump << std::ifstream("tests/unit/core/fixtures/state-v1.sql").rdbuf();
-  Database::open(state_database_path(folder), Database::Access::write).value().script(dump.str());
+  restore("tests/unit/core/fixtures/state-v1.sql");
+  EXPECT_THAT(Reader(folder, DaemonIs::down).remembered().value().sinks, ElementsAre(stalled));
+  EXPECT_THAT(ask("SELECT name FROM stream_statuses", DaemonIs::down), SizeIs(0));
   Database database = open();
   const Remembered loaded = load_state(database).value();
   EXPECT_EQ(loaded.intent, intent);
   EXPECT_THAT(loaded.sinks, ElementsAre(stalled));
   EXPECT_THAT(ask("SELECT status FROM sink_status_history"), ElementsAre("starting", "stalled"));
   EXPECT_THAT(ask("SELECT position FROM rejected_records"), ElementsAre("app.log at offset 9"));
+}
+
+TEST_F(Store, GivesBackARun) {
+  save({.streams = {{3, paused}},
+        .stream_transitions = {{.name = "copy", .run_id = paused.run_id, .state = paused.state}}});
+  EXPECT_THAT(Reader(folder, DaemonIs::up).remembered().value().streams, ElementsAre(paused));
+  EXPECT_THAT(ask("SELECT state || ' ' || events FROM stream_statuses"), ElementsAre("PAUSED 4"));
+}
+
+TEST_F(Store, OpensADatabaseOfFormatVersion2) {
+  restore("tests/unit/core/fixtures/state-v2.sql");
+  Database database = open();
+  EXPECT_THAT(load_state(database).value().streams, ElementsAre(paused));
+  EXPECT_THAT(ask("SELECT state FROM stream_status_history"), ElementsAre("PAUSED"));
+}
+
+TEST_F(Store, ADeadDaemonsRunsReadAsPaused) {
+  paused.state = {.phase = Phase::running, .since = noon};
+  save({.streams = {{3, paused}},
+        .stream_transitions = {{.name = "copy", .run_id = paused.run_id, .state = paused.state}}});
+  EXPECT_THAT(ask("SELECT state || ' ' || (details ->> 'by') FROM stream_statuses", DaemonIs::down),
+              ElementsAre("PAUSED crash"));
+  EXPECT_THAT(ask("SELECT state FROM stream_status_history", DaemonIs::down),
+              ElementsAre("RUNNING", "PAUSED"));
+}
+
+TEST_F(Store, RetentionKeepsEachStreamsLastRun) {
+  StreamRecord later = paused;
+  later.number = 4;
+  later.run_id = "later";
+  save({.streams = {{3, paused}, {4, later}}, .forget_before = noon + 1h});
+  EXPECT_THAT(ask("SELECT run_id FROM stream_runs"), ElementsAre("later"));
+  EXPECT_THAT(ask("SELECT table_name FROM stream_run_tables"), SizeIs(2));
 }
 
 TEST_F(Store, RefusesANewerDatabase) {
