@@ -254,7 +254,8 @@ config::Endpoints connection(const Value& connection) {
                          },
                      .leavings =
                          [it](const JobContext& job, Call& call) {
-                           return leavings(it->server, *it->in_use, it->usual_name(job.name), call);
+                           return leavings(it->server, it->in_use->by_others_than(job.name),
+                                           it->usual_name(job.name), call);
                          }}};
 }
 
