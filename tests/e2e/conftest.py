@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from harness import Daemon, Database, Kafka, Sink, TableSink, unique_name
+from harness.copy import Copy
 from harness.load import Load
 from harness.stream import Stream
 from testbed import ConnectWorker, KafkaBroker, PostgresServer, Relay, temporary_postgres
@@ -162,3 +163,10 @@ def load(daemon: Daemon, database: Database, kafka: Kafka) -> Load:
 @pytest.fixture
 def stream(daemon: Daemon, sink: Sink) -> Stream:
     return Stream(daemon, sink)
+
+
+@pytest.fixture
+def copy(daemon: Daemon, database: Database, databases_to_drop: list[Database]) -> Copy:
+    """From `database` into another on its server."""
+    databases_to_drop.append(Database(database.server))
+    return Copy(daemon, database, databases_to_drop[-1])

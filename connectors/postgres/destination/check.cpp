@@ -38,7 +38,16 @@ std::set<std::string> left_behind(Site& site, const Settings& settings, const Pr
   for (const Target& target : site.targets) {
     bring_neighbours(script, target);
   }
-  return script.left_behind();
+  std::set<std::string> left = script.left_behind();
+  for (const Target& target : site.targets) {
+    for_each_need(target.blueprint, [&](const Structure::Need& need) {
+      if (!need.extension.empty() && site.stock.at(need.description()).present) {
+        left.erase("extension " + need.extension);
+        left.erase("extension " + identifier(need.extension));
+      }
+    });
+  }
+  return left;
 }
 
 Findings on_ties(Session& session, const Site& site, const Settings& settings, Call& call) {

@@ -14,7 +14,7 @@ constexpr std::string_view family = R"(
     JOIN pg_namespace n ON nspname = schema::name
     JOIN pg_class c ON relnamespace = n.oid AND relname = name::name),
   family AS (
-    SELECT place, level, parent, nspname, c.* FROM (
+    SELECT place, level, parent, nspname, c.tableoid, c.* FROM (
       SELECT place, oid, 0 level, 0::oid parent FROM asked
       UNION ALL SELECT place, relid, level, parentrelid FROM asked, pg_partition_tree(oid)
       WHERE relkind = 'p' AND level > 0) f

@@ -25,7 +25,8 @@ constexpr auto relations_query = R"(
 /// Each query that follows it has a target's place as its first column.
 constexpr auto targets_sql = R"(
   WITH target AS (
-    SELECT place - 1 place, c.* FROM unnest({}, {}) WITH ORDINALITY wanted(schema, name, place)
+    SELECT place - 1 place, c.tableoid, c.*
+    FROM unnest({}, {}) WITH ORDINALITY wanted(schema, name, place)
     JOIN pg_namespace n ON nspname = schema::name
     JOIN pg_class c ON relnamespace = n.oid AND relname = name::name))";
 

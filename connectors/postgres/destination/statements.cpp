@@ -100,7 +100,7 @@ std::string delete_equal_rows(const Route& route, const Lanes& lanes, const Lane
       "SELECT t.tableoid part, t.ctid place, v.copies, row_number() OVER (PARTITION BY v.image) n "
       "FROM {0} t JOIN (SELECT ROW({1})::text image, count(*) copies{2} FROM {3} GROUP BY 1) v "
       "ON ROW({4})::text {5}) found "
-      "WHERE n <= copies AND t.ctid = found.place AND t.tableoid = found.part",
+      "WHERE found.n <= found.copies AND t.ctid = found.place AND t.tableoid = found.part",
       route.own_rows(), image, kept, given(lanes), stored, comparison);
 }
 

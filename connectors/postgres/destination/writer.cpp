@@ -97,7 +97,7 @@ Result<> Writer::place(Turn& turn, Rows rows) {
     return refuse(turn, rows.front(), placed.error());
   }
   placed = place(turn, rows.first(rows.size() / 2));
-  return placed ? place(turn, rows.subspan(rows.size() / 2)) : placed;
+  return placed && !turn.written.outdated ? place(turn, rows.subspan(rows.size() / 2)) : placed;
 }
 
 Result<> Writer::attempt(Turn& turn, Rows rows, bool careful) {
@@ -192,9 +192,8 @@ Result<> Writer::refuse(Turn& turn, const Row& row, Error error) {
       structure != nullptr && row.op != Op::read && settings_.has_changes &&
       turn.batch.origins[row.origin].transaction.unix_microseconds >= structure->unix_microseconds;
   if (is_newer && shows_a_change(route, turn.sqlstate, turn.violated)) {
-    error.recovery = Recovery::retry;
-    error.hints = {"The source table's definition has changed. The next attempt follows it."};
-    return fail(std::move(error));
+    turn.written.outdated = true;
+    return {};
   }
   // Such a row is not bad: it only came too early.
   if (turn.sqlstate == foreign_key_violation && entangled(route)) {
