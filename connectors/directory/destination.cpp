@@ -127,17 +127,20 @@ class DirectoryDestination final : public Destination {
 
   Result<Delta> complete(const Tables& tables, Stage /*stage*/, const Progress& defined,
                          Call& call) override {
-    const Progress before = journal_.entries();
+    const std::uint64_t before = journal_.revision();
     manifest().keep_only(defined);
     may_have_litter_ = true;
     Result<> fine = settings_.is_load ? show_empty_tables(tables) : Result<>();
     fine = fine ? add_staged_files(call) : fine;
     fine = fine ? manifest().replace() : fine;
-    fine = fine && journal_.entries() != before ? commit_and_publish(call) : fine;
+    fine = fine && journal_.revision() != before ? commit_and_publish(call) : fine;
     return fine ? Result<Delta>() : fail(explained(fine.error()));
   }
 
-  Result<> maintain(Call& /*call*/) override { return room_->require_ours(); }
+  Result<> maintain(Call& /*call*/) override {
+    const Result<> ours = room_->require_ours();
+    return ours ? require_writable(room_->path()) : ours;
+  }
 
   /// After `open`.
   [[nodiscard]] Result<> remove_progress() const { return room_->destroy(); }

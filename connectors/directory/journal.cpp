@@ -46,15 +46,19 @@ Error damaged(const Path& record) {
       {"Restore that folder. Or remove it, and start over with `sinkd reset` or `--fresh`"});
 }
 
+std::string json_text(std::optional<std::string_view> text) {
+  return text ? json::serialize(json::string_view(*text)) : "null";
+}
+
+/// An entry at a time, since a tree of them all would take several times the memory.
 std::string encode(bool whole, const auto& entries) {
-  json::object object;
-  for (const auto& [key, entry] : entries) {
-    const std::optional<std::string_view> value(entry);
-    object[key] = value ? json::value(*value) : json::value();
+  std::string text =
+      fmt::format(R"({{"version":{},"whole":{},"entries":{{)", format_version, whole);
+  for (const auto& [key, value] : entries) {
+    text +=
+        fmt::format("{}{}:{}", text.ends_with('{') ? "" : ",", json_text(key), json_text(value));
   }
-  return serialize(json::object{
-             {"version", format_version}, {"whole", whole}, {"entries", std::move(object)}}) +
-         '\n';
+  return std::move(text) + "}}\n";
 }
 
 Result<Record> read_record(const Path& path) {
@@ -134,6 +138,7 @@ Result<Journal> Journal::take_over(const Workroom& room) {
 }
 
 void Journal::put(const std::string& key, const std::optional<std::string>& value) {
+  ++revision_;
   changes_[key] = value;
   apply_delta(entries_, {{key, value}});
 }

@@ -24,6 +24,8 @@ class Journal {
 
   /// With the changes that are not committed yet.
   [[nodiscard]] const Progress& entries() const { return entries_; }
+  /// Rises with each change.
+  [[nodiscard]] std::uint64_t revision() const { return revision_; }
   /// No value removes the entry.
   void put(const std::string& key, const std::optional<std::string>& value);
   void erase_section(std::string_view prefix);
@@ -36,6 +38,7 @@ class Journal {
  private:
   Progress entries_;
   Delta changes_;
+  std::uint64_t revision_ = 0;
   std::uint64_t last_ = 0;        ///< The number of the latest record.
   std::uint64_t last_whole_ = 0;  ///< Likewise of those with the whole map.
   std::size_t whole_bytes_ = 0;   ///< Of that record.
