@@ -23,13 +23,6 @@ constexpr std::size_t most_encoders = 128;
 /// Only a load that cannot commit as it goes gets this far. Parquet's footer grows with the file.
 constexpr std::uint64_t largest_file = 1 << 30;
 
-/// The first rows, as far as they share their table.
-std::span<const Row> first_run(std::span<const Row> rows) {
-  rows = rows.first(std::min(rows.size(), chunk_rows));
-  return {rows.begin(), std::ranges::find_if(
-                            rows, [&](const Row& row) { return row.table != rows.front().table; })};
-}
-
 }  // namespace
 
 Staging::~Staging() {
@@ -47,7 +40,8 @@ Result<Written> Staging::write(const Batch& batch) {
     if (!encoder) {
       return fail(encoder.error());
     }
-    rows = rows.subspan((*encoder)->encode(batch, first_run(rows), chunk_bytes, records));
+    rows = rows.subspan(
+        (*encoder)->encode(batch, formats::first_run(rows, chunk_rows), chunk_bytes, records));
     if (const Result<> added = add(table, records); !added) {
       return fail(added.error());
     }

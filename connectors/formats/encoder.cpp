@@ -1,5 +1,6 @@
 #include "connectors/formats/encoder.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "connectors/formats/debezium.hpp"
@@ -25,6 +26,12 @@ std::size_t Encoder::encode(const Batch& batch, std::span<const Row> rows, std::
     }
   }
   return done;
+}
+
+std::span<const Row> first_run(std::span<const Row> rows, std::size_t most) {
+  rows = rows.first(std::min(rows.size(), most));
+  return {rows.begin(), std::ranges::find_if(
+                            rows, [&](const Row& row) { return row.table != rows.front().table; })};
 }
 
 Result<std::unique_ptr<Encoder>> make_encoder(const Options& options, const Table& table,

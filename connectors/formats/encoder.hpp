@@ -32,6 +32,9 @@ class Encoder {
                                             Records& records) = 0;
 };
 
+/// The first rows, as far as they share their table.
+std::span<const Row> first_run(std::span<const Row> rows, std::size_t most);
+
 /// Rather than a database's rows.
 inline bool holds_lines(const Table& table) {
   return table.system.empty();

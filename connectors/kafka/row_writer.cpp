@@ -14,13 +14,6 @@ using formats::Record;
 constexpr std::size_t chunk_bytes = 32 << 10;
 constexpr std::size_t chunk_rows = 256;
 
-/// The first rows, as far as they share their table.
-std::span<const Row> first_run(std::span<const Row> rows) {
-  rows = rows.first(std::min(rows.size(), chunk_rows));
-  return {rows.begin(), std::ranges::find_if(
-                            rows, [&](const Row& row) { return row.table != rows.front().table; })};
-}
-
 void add_header(rd_kafka_headers_t* headers, std::string_view name, std::string_view value) {
   rd_kafka_header_add(headers, name.data(), std::ssize(name), value.data(), std::ssize(value));
 }
@@ -159,7 +152,8 @@ Result<Written> RowWriter::write(Producer& producer, const Batch& batch, Call& c
     Route*& route = routes[rows.front().table];
     route = route != nullptr ? route : &route_of(batch.tables[rows.front().table]);
     records.clear();
-    rows = rows.subspan(route->encoder->encode(batch, first_run(rows), chunk_bytes, records));
+    rows = rows.subspan(
+        route->encoder->encode(batch, formats::first_run(rows, chunk_rows), chunk_bytes, records));
     if (auto sent = sender.send(records, *route->outlet); !sent) {
       return fail(sent.error());
     }

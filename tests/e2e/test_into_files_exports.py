@@ -54,9 +54,9 @@ def test_postgres_reads_every_type_back_from_csv(export, database):
     export.run({"table": "t"}, format="csv")
 
     (path,) = visible_files(export.out)
-    with database.connect() as connection:
-        with connection.cursor().copy("COPY back FROM STDIN (FORMAT csv, HEADER match)") as copy:
-            copy.write(path.read_bytes())
+    statement = "COPY back FROM STDIN (FORMAT csv, HEADER)"
+    with database.connect() as connection, connection.cursor().copy(statement) as copy:
+        copy.write(path.read_bytes())
     as_text = "SELECT x::text FROM {} x ORDER BY id"
     assert database.column(as_text.format("back")) == database.column(as_text.format("t"))
 
@@ -67,7 +67,8 @@ def test_postgres_reads_every_type_back_from_csv(export, database):
 )
 def test_csv_tells_null_from_empty_and_escapes_formulas_only_on_request(export, escape, texts):
     export.query(
-        """SELECT '=1+1' a, '-2' b, '@a' c, '+"b"' d, NULL e, '' f, -2 g, -1.5 h, E'x\\ny' "i,j" """,
+        """SELECT '=1+1' a, '-2' b, '@a' c, '+"b"' d, NULL e, '' f,
+                  -2 g, -1.5 h, E'x\\ny' "i,j" """,
         format="csv",
         csv={"escape_formulas": escape},
     )
