@@ -7,7 +7,7 @@
 
 #include "connectors/directory/errors.hpp"
 #include "connectors/formats/flat_rows.hpp"
-#include "connectors/formats/parquet.hpp"
+#include "connectors/formats/parquet/writer.hpp"
 
 namespace sinkd::directory {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "connectors/formats/csv.hpp"
-#include "connectors/formats/packed_rows.hpp"
+#include "connectors/formats/parquet/packed_rows.hpp"
 #include "core/model/text.hpp"
 
 namespace sinkd::formats {

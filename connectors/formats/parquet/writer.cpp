@@ -1,5 +1,5 @@
 // The only file with Arrow's headers, which are slow to compile.
-#include "connectors/formats/parquet.hpp"
+#include "connectors/formats/parquet/writer.hpp"
 
 #include <arrow/io/interfaces.h>
 #include <arrow/memory_pool.h>
@@ -13,7 +13,7 @@
 #include <span>
 #include <utility>
 
-#include "connectors/formats/packed_rows.hpp"
+#include "connectors/formats/parquet/packed_rows.hpp"
 #include "connectors/formats/unicode.hpp"
 #include "core/model/text.hpp"
 

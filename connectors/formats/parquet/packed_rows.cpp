@@ -1,4 +1,4 @@
-#include "connectors/formats/packed_rows.hpp"
+#include "connectors/formats/parquet/packed_rows.hpp"
 
 #include <fmt/format.h>
 
