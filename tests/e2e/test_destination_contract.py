@@ -1,0 +1,221 @@
+"""What every destination promises. A new one adds a class here, and its name to `target`."""
+
+import signal
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from harness import Database, LogFile, assert_exactly_once, eventually, unique_name
+from harness.files import rows_in
+from harness.sink import QUICK
+from testbed import ApiKey, spawn, temporary_postgres
+
+
+class IntoKafka:
+    def __init__(self, request):
+        self.kafka, self.relay = map(request.getfixturevalue, ("kafka", "relay"))
+        self.topic = unique_name()
+        self.connections = {
+            "target": {
+                "type": "kafka",
+                "brokers": [self.relay.address],
+                "progress_topic": unique_name(),
+            }
+        }
+        self.keys = {"into": {"connection": "target", "topic": self.topic}}
+
+    def rows(self):
+        return [record.json() for record in self.kafka.read(self.topic)]
+
+    def make_strict(self):
+        """A topic takes records of up to 1 MB as it is."""
+
+    @contextmanager
+    def losing_an_answer(self, daemon, *, crash):
+        lost = self.relay.lose_reply(ApiKey.END_TXN, then=daemon.kill if crash else lambda: None)
+        yield
+        eventually(lost.is_set)
+
+
+class IntoPostgres:
+    def __init__(self, request):
+        self.database = Database(request.getfixturevalue("target_server"))
+        self.connections = {"target": {"type": "postgres", "url": self.database.url()}}
+        self.keys = {"into": {"connection": "target", "table": "public.copied"}}
+
+    def rows(self):
+        rows = self.database.column("SELECT to_jsonb(t.*) FROM copied t")
+        return sorted(rows, key=lambda row: row.get("offset", row.get("id")))
+
+    def make_strict(self):
+        self.database.execute("CREATE TABLE copied (id int, item varchar(20), due date, _op text)")
+
+    @contextmanager
+    def losing_an_answer(self, daemon, *, crash):
+        """A commit that waits for a standby is durable, and not yet answered."""
+        self._wait_for_standby("nobody")
+        yield
+        waiting = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+        (pid,) = eventually(lambda: self.database.column(waiting))
+        if crash:
+            daemon.kill()
+        self.database.value("SELECT pg_terminate_backend(%s, 60000)", pid)
+        self._wait_for_standby("")
+
+    def _wait_for_standby(self, name):
+        setting = "synchronous_standby_names"
+        self.database.execute(f"ALTER SYSTEM SET {setting} = '{name}'", "SELECT pg_reload_conf()")
+        eventually(lambda: self.database.value(f"SHOW {setting}") == name)
+        self.database.execute("CHECKPOINT")  # It is the checkpointer that tells the others.
+
+
+class IntoFiles:
+    def __init__(self, request):
+        self.out = request.getfixturevalue("folder") / "out"
+        self.connections = {}
+        self.keys = {"into": {"directory": str(self.out)}, "format": "parquet"}
+
+    def rows(self):
+        return rows_in(self.out)
+
+    def make_strict(self):
+        """Parquet has no infinite date as it is."""
+
+    @contextmanager
+    def losing_an_answer(self, daemon, *, crash):
+        """A commit syncs its folder twice: the second time with its record in place."""
+        (workroom,) = self.out.glob(".sinkd/*/*")
+        fault = "signal=KILL" if crash else "error=EIO"
+        command = ["strace", "-f", "-o", "/dev/null", "-p", str(daemon.pid), "-P", str(workroom)]
+        command += ["-e", "trace=fsync", "-e", f"inject=fsync:{fault}:when=2"]
+        with spawn(command, stderr=subprocess.PIPE) as tracer:
+            try:
+                assert b"attached" in tracer.stderr.readline()
+                yield
+                if crash:
+                    assert daemon.wait_for_exit() == -signal.SIGKILL
+                else:
+                    eventually(lambda: "Input/output error" in daemon.log)
+            finally:
+                tracer.terminate()
+
+
+@pytest.fixture(scope="module")
+def target_server():
+    with temporary_postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=[IntoKafka, IntoPostgres, IntoFiles])
+def target(request):
+    return request.param(request)
+
+
+@pytest.fixture
+def name():
+    return unique_name()
+
+
+@pytest.fixture
+def log(folder):
+    log = LogFile(folder / "app.log")
+    log.write(10)
+    yield log
+    log.close()
+
+
+def config(target, name, source, connections=None, **keys):
+    """Everything is appended, so that a repeat would show."""
+    job = {"from": source, "envelope": "append", **target.keys, **QUICK, **keys}
+    connections = target.connections | (connections or {})
+    return {"node": "node-1", "connections": connections, "sinks": {name: job}}
+
+
+def tail(daemon, target, name, log, **keys):
+    daemon.start(config(target, name, {"files": str(log.path)}, **keys))
+    daemon.catch_up(name)
+
+
+def assert_delivered(daemon, target, name, log):
+    daemon.catch_up(name)
+    assert_exactly_once([row["message"] for row in target.rows()], log.lines)
+
+
+def capture(daemon, target, name, database):
+    database.execute(
+        "CREATE TABLE orders (id int PRIMARY KEY, item text, due date);"
+        "INSERT INTO orders VALUES (1, 'first')"
+    )
+    connections = {"source": {"type": "postgres", "url": database.url()}}
+    daemon.start(config(target, name, {"connection": "source", "table": "orders"}, connections))
+    daemon.catch_up(name)
+
+
+def test_a_commit_just_before_a_crash_is_delivered_once(daemon, target, name, log):
+    tail(daemon, target, name, log)
+    with target.losing_an_answer(daemon, crash=True):
+        log.write(10)
+
+    daemon.start()
+    assert_delivered(daemon, target, name, log)
+    assert daemon.stats(name)["messages_staged"] == 0
+
+
+def test_a_commit_whose_answer_is_lost_is_delivered_once(daemon, target, name, log):
+    tail(daemon, target, name, log)
+    with target.losing_an_answer(daemon, crash=False):
+        log.write(10)
+    eventually(lambda: daemon.errors(name))
+    log.write(10)
+
+    assert_delivered(daemon, target, name, log)
+
+
+def test_a_frozen_writer_is_fenced_and_what_it_staged_never_shows(new_daemon, target, name, log):
+    first, second = new_daemon(), new_daemon()
+    tail(first, target, name, log, commit_interval="5m")
+    log.write(1000, width=1000)
+    eventually(lambda: first.stats(name)["messages_staged"] == 1010)
+    first.freeze()
+
+    tail(second, target, name, log)
+    first.thaw()
+    log.write(1000, width=1000)
+    first.run("wait", name, "--for", "caught-up", "--timeout", "1s", status=None)  # A commit.
+
+    first.wait_for(name, "stalled", error="another daemon")
+    assert_delivered(second, target, name, log)
+    assert second.errors(name) == []
+
+
+def test_a_bad_record_holds_back_only_what_follows_it_until_it_is_skipped(
+    daemon, target, name, database
+):
+    target.make_strict()
+    capture(daemon, target, name, database)
+    database.execute(
+        "INSERT INTO orders VALUES (2, 'good', NULL), (3, repeat('bad', 700000), 'infinity'),"
+        "(4, 'good', NULL)"
+    )
+
+    assert "public.orders" in daemon.wait_for(name, "stalled")["error"]
+    assert [row["id"] for row in target.rows()] == [1, 2]
+    daemon.run("skip", name, "--yes")
+    daemon.catch_up(name)
+    assert [row["id"] for row in target.rows()] == [1, 2, 4]
+    assert daemon.sql("SELECT table_name FROM rejected_records") == [
+        {"table_name": "public.orders"}
+    ]
+
+
+def test_a_new_column_arrives_with_the_rows_that_follow_it(daemon, target, name, database):
+    capture(daemon, target, name, database)
+    database.execute(
+        "INSERT INTO orders VALUES (2, 'before'); ALTER TABLE orders ADD size int;"
+        "INSERT INTO orders VALUES (3, 'after', NULL, 7)"
+    )
+
+    daemon.catch_up(name)
+    assert [(row["id"], row.get("size")) for row in target.rows()] == [(1, None), (2, None), (3, 7)]
+    assert daemon.errors(name) == []
