@@ -95,7 +95,8 @@ def step(connection: Connection) -> None:
         INSERT INTO audit.history (customer, delta, note) VALUES ({customer}, {delta}, '{{}}');
         INSERT INTO items VALUES (nextval('orders_id_seq'), 1, {product}, 1);
         INSERT INTO orders (id, customer) VALUES (currval('orders_id_seq'), {customer});
-        INSERT INTO payments (day, "order") VALUES (date '2026-01-01' + {delta}, lastval());
+        INSERT INTO payments (day, "order")
+          SELECT date '2026-01-01' + {delta}, id FROM orders WHERE id = {order + 1};
         UPDATE orders SET former = former || status, status = 'paid' WHERE id = {order + 1};
         UPDATE products SET price = price + 1 WHERE id = {product};
         UPDATE deliveries SET rank = 3 - rank;

@@ -149,3 +149,14 @@ def test_a_converted_column_stalls_the_job_until_the_hint_is_followed(copy: Copy
     copy.target.execute(fix)
     copy.catch_up()
     copy.assert_equal()
+
+
+def test_a_column_whose_old_values_are_not_in_the_log_stalls_the_job(copy: Copy) -> None:
+    copy.source.create_orders()
+    copy.follow()
+    copy.source.execute("ALTER TABLE orders ADD number serial", "INSERT INTO orders VALUES (4)")
+    assert "sinkd reset" in copy.stall("has gained the column number")
+    copy.target.execute("DROP TABLE orders")
+    copy.daemon.run("reset", copy.name, "--table", "public.orders", "--yes")
+    copy.catch_up()
+    copy.assert_equal()

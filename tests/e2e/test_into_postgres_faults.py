@@ -213,3 +213,11 @@ def test_release_removes_only_the_job_s_progress(copy: Copy) -> None:
     copy.daemon.run("release", copy.name, "--yes")
     assert copy.target.value("SELECT count(*) FROM _sinkd_progress") == 0
     copy.assert_equal()
+
+
+def test_a_row_that_breaks_a_bypassed_foreign_key_fails_the_load(copy: Copy) -> None:
+    copy.source.execute("CREATE TABLE items AS SELECT 7 AS parent")
+    existing_orders(copy)
+    copy.target.execute("CREATE TABLE items (parent int REFERENCES orders)")
+    copy.configure("load")
+    assert "(7) violates foreign key constraint items_parent_fkey" in copy.failure()

@@ -133,6 +133,12 @@ Structure blueprint_of(const Table& table, const Settings& settings) {
   return structure;
 }
 
+bool is_constant(const Field& field) {
+  const std::string& text = field.expression;
+  return text.starts_with('\'') ? text.find('(', text.rfind('\'')) == std::string::npos
+                                : !text.empty() && !text.contains('(') && !text.contains("CURRENT");
+}
+
 bool widens(std::string_view from, std::string_view to) {
   const Room narrow = room_of(from);
   const Room wide = room_of(to);

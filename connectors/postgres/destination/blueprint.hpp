@@ -8,6 +8,9 @@ namespace sinkd::postgres::into {
 /// older than the table's structure.
 Structure blueprint_of(const Table& table, const Settings& settings);
 
+/// Whether its default is the same for every row.
+bool is_constant(const Structure::Field& field);
+
 /// Whether each value of the first type is, unchanged, one of the second.
 bool widens(std::string_view from, std::string_view to);
 

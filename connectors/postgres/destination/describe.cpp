@@ -51,6 +51,7 @@ void add_table(Found& found, Answer& row) {
   found.structure.settings = it.settings;
   found.structure.comment = row.text();
   found.id = row.text();
+  found.structure.storage = row.text();
 }
 
 void add_partition_column(Found& found, Answer& row) {

@@ -3,10 +3,31 @@
 #include <fmt/core.h>
 
 #include "connectors/postgres/destination/objections.hpp"
+#include "connectors/postgres/destination/orphans.hpp"
 #include "connectors/postgres/destination/parts.hpp"
 #include "connectors/postgres/destination/tables.hpp"
 
 namespace sinkd::postgres::into {
+namespace {
+
+/// Once the target has been made to fit the shape.
+Memory memory_of(const Target& target) {
+  Memory memory =
+      target.memory.value_or(Memory{.oid = target.standing->oid, .target = target.name});
+  bool has_all = true;
+  for (const Structure::Field& field : target.blueprint.fields) {
+    if (!target.carries(field.name)) {
+      has_all =
+          has_all && (!field.generated.empty() || target.standing->find(field.name) != nullptr);
+    } else if (field.number != 0 || !memory.columns.contains(field.name)) {
+      memory.columns[field.name] = {.number = field.number, .type = field.type};
+    }
+  }
+  memory.storage = has_all ? target.blueprint.storage : memory.storage;
+  return memory;
+}
+
+}  // namespace
 
 Result<Delta> Foreman::define() {
   const Settings& settings = crew_.settings;
@@ -16,7 +37,7 @@ Result<Delta> Foreman::define() {
   done = done ? round(add_labels) : done;
   commits_steps_ = false;
   done = done ? create_tables() : done;
-  done = done ? round([&](Script& script) { drop_parts(script, made, true); }) : done;
+  done = done ? round([&](Script& script) { make_way_for_rows(script, made, settings); }) : done;
   done = done ? empty_tables() : done;
   // One at a time, since tables may share a target.
   for (std::size_t place = 0; done && place < tables_.size(); ++place) {
@@ -33,7 +54,6 @@ Result<Delta> Foreman::define() {
 }
 
 Result<Delta> Foreman::complete(Stage stage) {
-  const Phase phase = stage == Stage::copied ? Phase::copied : Phase::finished;
   commits_steps_ = true;
   Result<> done = inspect();
   for (const Target& target : site_.targets) {
@@ -41,11 +61,13 @@ Result<Delta> Foreman::complete(Stage stage) {
       done = fail(table_is_gone(crew_.settings, target.table->full_name(), target.name));
     }
   }
+  done =
+      done ? round([&](Script& script) { drop_stale_parts(script, crew_.progress.made()); }) : done;
   if (done && stage == Stage::finished) {
     done = finish();
   } else if (done) {
     done = for_own_targets([&](Script& script, const Target& target) {
-      add_parts(script, target, phase, crew_.progress.made(), crew_.settings);
+      add_parts(script, target, Phase::copied, crew_.progress.made(), crew_.settings);
     });
   }
   done = done ? crew_.writer.learn(site_, call_) : done;
@@ -102,7 +124,7 @@ Result<> Foreman::finish() {
   const Progress& made = crew_.progress.made();
   const Settings& settings = crew_.settings;
   Result<> done = round(add_labels);
-  done = done ? round([&](Script& script) { drop_parts(script, made, false); }) : done;
+
   const std::initializer_list<Planner> for_own{
       [&](Script& script, const Target& target) {
         if (target.table->structure && settings.has_changes) {
@@ -117,21 +139,15 @@ Result<> Foreman::finish() {
   for (const Planner& plan : for_own) {
     done = done ? for_own_targets(plan) : done;
   }
+  done = done ? look_for_orphans(crew_.session, site_, call_) : done;
   return done ? for_each_target(advance_sequences) : done;
 }
 
 Result<Delta> Foreman::conclude(bool indexed) {
   Delta delta;
   for (const Target& target : site_.targets) {
-    Memory memory =
-        target.memory.value_or(Memory{.oid = target.standing->oid, .target = target.name});
+    Memory memory = indexed && target.memory ? *target.memory : memory_of(target);
     memory.indexed = memory.indexed || indexed;
-    for (const Structure::Field& field : target.blueprint.fields) {
-      const bool is_described = field.number != 0 || !memory.columns.contains(field.name);
-      if (!indexed && is_described && target.carries(field.name)) {
-        memory.columns[field.name] = {.number = field.number, .type = field.type};
-      }
-    }
     memory.write(target.table->full_name(), defined_, delta);
   }
   const Result<> done =

@@ -8,7 +8,7 @@ namespace {
 /// The target's triggers expect the usual search path. The job probes well within the idle
 /// time-out, so only a frozen one meets it. Changes look their rows up by key.
 constexpr auto settings = R"(
-  RESET search_path; RESET synchronous_commit;
+  RESET search_path; RESET default_transaction_read_only; RESET synchronous_commit;
   SELECT set_config('synchronous_commit', 'on', false)
   WHERE current_setting('synchronous_commit') = 'off';
   SET default_transaction_isolation = 'read committed'; SET xmloption = content;

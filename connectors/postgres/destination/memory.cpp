@@ -26,11 +26,12 @@ std::map<std::string, Memory> Memory::read(const Progress& defined) {
     if (key.substr(key.find('/') + 1) != "target") {
       continue;
     }
-    const Names fields = fields_of(value, 5);
+    const Names fields = fields_of(value, 6);
     Memory& memory = memories[fields[0]];
     memory = {.oid = parse_number<Oid>(fields[1]).value_or(0),
               .target = {.schema = fields[2], .name = fields[3]},
-              .indexed = fields[4] == "indexed"};
+              .indexed = fields[4] == "indexed",
+              .storage = fields[5]};
     for (const auto& [name, text] : section(defined, table_prefix(fields[0]) + "column/")) {
       const Names column = fields_of(text, 2);
       memory.columns[name] = {.number = parse_number<int>(column[0]).value_or(0),
@@ -48,8 +49,8 @@ void Memory::write(const std::string& table, const Progress& defined, Delta& del
       delta[key] = value;
     }
   };
-  put("target",
-      {table, std::to_string(oid), target.schema, target.name, indexed ? "indexed" : "bare"});
+  put("target", {table, std::to_string(oid), target.schema, target.name,
+                 indexed ? "indexed" : "bare", storage});
   for (const auto& [name, column] : columns) {
     put("column/" + name, {std::to_string(column.number), column.type});
   }

@@ -25,6 +25,7 @@ struct Memory {
   Oid oid = 0;
   TableName target;
   bool indexed = false;  ///< It has been completed since its copy.
+  std::string storage;   ///< The source table's, when the target last had all its columns.
   std::map<std::string, Column> columns;
 };
 

@@ -227,6 +227,7 @@ class Examiner {
     const std::string name = identifier(field.name);
     if (column == nullptr && gained) {
       examine_needs(field);
+      examine_filling(field);
     } else if (column == nullptr) {
       object(fmt::format("{} has no column {}", name_, field.name),
              {alter(fmt::format("ADD {} {}", name, field.type))});
@@ -239,6 +240,19 @@ class Examiner {
           fmt::format("the column {} of {} has changed from {} to {}", field.name, source_,
                       known->type, field.type),
           {alter(fmt::format("ALTER {0} TYPE {1} USING {0}::text::{1}", name, field.type)), again});
+    }
+  }
+
+  void examine_filling(const Field& field) {
+    if (target_.was_filled(field) && !is_constant(field) &&
+        target_.under_former_name(field) == nullptr) {
+      object(fmt::format(
+                 "{} has gained the column {}, and its rows got values that are not in the log",
+                 source_, field.name),
+             {fmt::format("To copy them, drop the target table, and run {}.",
+                          reset_command(settings_, source_)),
+              alter(fmt::format("ADD {} {}", identifier(field.name), field.type)) +
+                  " to go on with NULL for them instead."});
     }
   }
 

@@ -133,20 +133,42 @@ struct Drop {
   MadePart part;
 };
 
-std::vector<Drop> drops_of(const Target& target, const Progress& made, bool loosen) {
-  std::set<std::string> wanted;
-  for (const Part& part : target.blueprint.parts) {
-    wanted.insert(MadePart::key(target.standing->oid, part));
-  }
+/// The source's old rows may break a check that it has not validated.
+bool hinders_a_copy(const Part& part, const Settings& settings) {
+  return !part.validated ||
+         (part.kind == Kind::index && settings.if_not_empty == IfNotEmpty::truncate);
+}
+
+/// `wanted` is null if the source no longer has the part.
+using Verdict = std::function<bool(const Target& target, const MadePart& part, const Part* wanted)>;
+
+void drop_parts(Script& script, const Progress& made, const Verdict& goes) {
   std::vector<Drop> drops;
-  for (const auto& [key, part] : MadePart::read(made, target.standing->oid)) {
-    const bool is_ordering = part.kind == Kind::foreign_key || part.deferrable;
-    const bool is_stale = !wanted.contains(key) && part.kind != Kind::primary_key;
-    if (is_stale || (loosen && is_ordering)) {
-      drops.push_back({.key = key, .part = part});
+  for (const Target& target : script.site().targets) {
+    if (!target.own || !target.standing || !target.table->structure) {
+      continue;
+    }
+    std::map<std::string, const Part*> wanted;
+    for (const Part& part : target.blueprint.parts) {
+      wanted[MadePart::key(target.standing->oid, part)] = &part;
+    }
+    for (const auto& [key, part] : MadePart::read(made, target.standing->oid)) {
+      if (goes(target, part, wanted[key])) {
+        drops.push_back({.key = key, .part = part});
+      }
     }
   }
-  return drops;
+  // A foreign key goes before the index that it rests on.
+  std::ranges::sort(drops, std::greater(), [](const Drop& it) { return it.part.kind; });
+  for (const auto& [key, part] : drops) {
+    script.add({.doing = fmt::format("drop {} from {}", part.name, part.table.full()),
+                .sql = is_index(part.kind)
+                           ? "DROP INDEX IF EXISTS " +
+                                 sql({.schema = part.table.schema, .name = part.name})
+                           : fmt::format("ALTER TABLE IF EXISTS {} DROP CONSTRAINT IF EXISTS {}",
+                                         sql(part.table), identifier(part.name)),
+                .made = {{key, std::nullopt}}});
+  }
 }
 
 }  // namespace
@@ -190,25 +212,21 @@ void add_foreign_keys(Script& script, const Target& target, const Progress& made
   }
 }
 
-void drop_parts(Script& script, const Progress& made, bool rows_follow) {
-  std::vector<Drop> drops;
-  for (const Target& target : script.site().targets) {
-    if (target.own && target.standing && target.table->structure) {
-      const bool loosen = rows_follow && (target.begins || !script.site().may_bypass);
-      std::ranges::copy(drops_of(target, made, loosen), std::back_inserter(drops));
+void drop_stale_parts(Script& script, const Progress& made) {
+  drop_parts(script, made, [](const Target& /*target*/, const MadePart& part, const Part* wanted) {
+    return wanted == nullptr && part.kind != Kind::primary_key;
+  });
+}
+
+void make_way_for_rows(Script& script, const Progress& made, const Settings& settings) {
+  drop_parts(script, made, [&](const Target& target, const MadePart& part, const Part* wanted) {
+    if (wanted == nullptr) {
+      return part.kind != Kind::primary_key && part.kind != Kind::index;
     }
-  }
-  // A foreign key goes before the index that it rests on.
-  std::ranges::sort(drops, std::greater(), [](const Drop& it) { return it.part.kind; });
-  for (const auto& [key, part] : drops) {
-    script.add({.doing = fmt::format("drop {} from {}", part.name, part.table.full()),
-                .sql = is_index(part.kind)
-                           ? "DROP INDEX IF EXISTS " +
-                                 sql({.schema = part.table.schema, .name = part.name})
-                           : fmt::format("ALTER TABLE IF EXISTS {} DROP CONSTRAINT IF EXISTS {}",
-                                         sql(part.table), identifier(part.name)),
-                .made = {{key, std::nullopt}}});
-  }
+    const bool minds_order = part.kind == Kind::foreign_key || part.deferrable;
+    return target.begins ? minds_order || hinders_a_copy(*wanted, settings)
+                         : minds_order && !script.site().may_bypass;
+  });
 }
 
 }  // namespace sinkd::postgres::into

@@ -16,8 +16,11 @@ void add_parts(Script& script, const Target& target, Phase phase, const Progress
 
 void add_foreign_keys(Script& script, const Target& target, const Progress& made);
 
-/// Drops what the source has dropped. If `rows_follow`, also what could refuse rows only for the
-/// order in which they come; the next finish adds that again.
-void drop_parts(Script& script, const Progress& made, bool rows_follow);
+/// Those that the source has dropped, or defined anew.
+void drop_stale_parts(Script& script, const Progress& made);
+
+/// Drops what could refuse rows that the source holds, if only for the order in which they come.
+/// Completing the tables adds that again.
+void make_way_for_rows(Script& script, const Progress& made, const Settings& settings);
 
 }  // namespace sinkd::postgres::into

@@ -9,6 +9,8 @@ namespace {
 
 using Field = Structure::Field;
 
+constexpr auto insufficient_privilege = "42501";
+
 std::string unless_empty(std::string_view before, const std::string& text) {
   return text.empty() ? text : std::string(before) + text;
 }
@@ -104,8 +106,8 @@ void add_partitions(Script& script, const Target& target) {
 /// The rows that are there get what the source gave its own, where it still knows that.
 void add_column(Script& script, const Target& target, const Field& field) {
   std::string first = field.first_value ? literal(*field.first_value) : "";
-  const bool is_constant = field.generated.empty() && !field.expression.contains('(');
-  if (first.empty() && field.not_null && is_constant && field.expression_needs.empty()) {
+  if (target.was_filled(field) && is_constant(field) &&
+      script.supply(field.expression_needs, field.name)) {
     first = field.expression;
   }
   script.alter(target.name, fmt::format("ADD {}{}{}", declaration(script, field),
@@ -192,7 +194,7 @@ void advance(Script& script, const std::string& sequence, const std::string& val
                   "WHERE seqrelid = {3}::regclass AND (sign(value::numeric - last_value) = "
                   "sign(seqincrement) OR value = last_value AND NOT is_called)",
                   sequence, value, taken, literal(sequence)),
-              .excused = script.site().may_bypass ? Names() : Names{"42501"}});
+              .excused = {insufficient_privilege}});
 }
 
 const Structure::Sequence* sequence_of(const Field& field) {
