@@ -104,8 +104,8 @@ bool Ledger::hydrated() const {
   return entries_.contains(hydrated_key);
 }
 
-bool Ledger::spent() const {
-  return entries_.contains(spent_key);
+bool Ledger::spent(std::uint64_t witnessed) const {
+  return entries_.contains(spent_key) && (witnessed == 0 || !hydrated());
 }
 
 std::string Ledger::run_id() const {

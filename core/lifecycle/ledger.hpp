@@ -35,7 +35,9 @@ class Ledger {
   [[nodiscard]] std::optional<Owner> owner() const;
   [[nodiscard]] bool hydrated() const;
   /// There is no going on from here, as after a load that has finished: the next run begins again.
-  [[nodiscard]] bool spent() const;
+  /// A daemon forgets its witness when it sees a load finish. If it has one still, the run was
+  /// stopped at the last moment, and the next only has to say that all is there.
+  [[nodiscard]] bool spent(std::uint64_t witnessed) const;
   /// Of the stream's last run that has committed.
   [[nodiscard]] std::string run_id() const;
   [[nodiscard]] Tally tally() const;

@@ -137,7 +137,8 @@ std::optional<Step> step(const SinkState& state, const SinkEvent& event, WallTim
   if (state.status == dropped) {
     return std::nullopt;
   }
-  return std::visit(Rules(state, state.status == created ? now : later_than(state.since, now)), event);
+  return std::visit(Rules(state, state.status == created ? now : later_than(state.since, now)),
+                    event);
 }
 
 }  // namespace sinkd

@@ -18,12 +18,13 @@ constexpr std::array<std::string_view, 8> phase_names{
 constexpr std::array<std::string_view, 6> agent_names{"",           "user",  "signal",
                                                       "no_replica", "crash", "reload"};
 
-std::vector<std::string> explain(Halt halt) {
+std::vector<std::string> explain(const Halt& halt) {
   switch (halt.by) {
     case Agent::user:
-      return {halt.phase == paused    ? "Paused by a user"
-              : halt.phase == stopped ? "Stopped by a user"
-                                      : "Finished by a user"};
+      if (halt.phase == finished) {
+        return {"Finished by a user"};
+      }
+      return {halt.phase == paused ? "Paused by a user" : "Stopped by a user"};
     case Agent::signal:
       return {halt.phase == paused ? "The daemon was stopped by a signal" : "Stopped by a signal"};
     case Agent::no_replica:
@@ -35,7 +36,7 @@ std::vector<std::string> explain(Halt halt) {
     case Agent::none:
       break;
   }
-  return {};
+  return halt.remark.empty() ? std::vector<std::string>() : std::vector{std::string(halt.remark)};
 }
 
 class Rules {
@@ -58,9 +59,13 @@ class Rules {
     if (state_.phase != running || (state_.halt && !outranks(halt, *state_.halt))) {
       return std::nullopt;
     }
-    // A run that cannot reach its systems has not succeeded by running out of time.
-    if (halt.phase == time_limit_reached && cannot_open()) {
-      halt.phase = failed;
+    // A run that cannot reach its systems has not succeeded by running out of time. While it is
+    // opening, that remains to be seen.
+    if (halt.phase == time_limit_reached && !state_.open) {
+      if (!cannot_open()) {
+        return std::nullopt;
+      }
+      halt = {.phase = failed};
     }
     return with(Effect::close, [&](StreamState& next) { next.halt = halt; });
   }

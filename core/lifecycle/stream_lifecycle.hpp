@@ -48,6 +48,7 @@ Agent agent_named(std::string_view name);
 struct Halt {
   Phase phase = Phase::paused;
   Agent by = Agent::none;
+  std::string_view remark;  ///< A literal, for an end that has no agent.
 
   bool operator==(const Halt&) const = default;
 };

@@ -55,7 +55,7 @@ std::map<std::string, Retired> retired_among(const Remembered& jobs) {
     if (is_active(run.state.phase)) {
       in_use.insert(run.name);
     } else if (Retired& job = retired[run.name]; run.current || job.since <= run.state.since) {
-      job = {.footprint = run.footprint, .is_stream = true, .since = run.state.since};
+      job = {.footprint = run.footprint, .configured = run.current, .since = run.state.since};
     }
   }
   std::erase_if(retired, [&](const auto& job) { return in_use.contains(job.first); });

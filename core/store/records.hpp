@@ -86,6 +86,9 @@ struct StreamRecord {
   std::map<std::string, std::uint64_t> rows_estimated;  ///< By table.
   std::uint64_t lag_bytes = 0;
 
+  [[nodiscard]] bool answers_to(std::string_view id) const {
+    return id == name || (id == run_id && !id.empty());
+  }
   bool operator==(const StreamRecord&) const = default;
 };
 
@@ -153,7 +156,7 @@ struct Remembered {
 /// A job that nothing runs unasked: a dropped sink, or a stream between its runs.
 struct Retired {
   Footprint footprint;
-  bool is_stream = false;
+  bool configured = false;
   WallTime since;
 };
 

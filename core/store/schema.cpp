@@ -50,7 +50,7 @@ constexpr std::array migrations{R"(
   CREATE VIEW hydration_statuses AS
     SELECT id AS object_id, replica_id, hydrated FROM sink_records WHERE status <> 'dropped';
 )",
-R"(
+                                R"(
   ALTER TABLE sink_records ADD COLUMN destination_place TEXT;
 
   CREATE TABLE stream_runs (

@@ -33,7 +33,7 @@ SqlRow row_of(const SinkRecord& sink) {
           integer(sink.lag_bytes),
           integer(sink.lost_bytes),
           time_or_null(sink.last_commit_at),
- text_or_null(sink.footprint.destination_place)};
+          text_or_null(sink.footprint.destination_place)};
 }
 
 SinkRecord sink_in(Fields row) {

@@ -136,7 +136,8 @@ void forget_runs_before(Database& database, WallTime time) {
       DELETE FROM stream_runs AS old WHERE last_state_change_at < ?
       AND number < (SELECT max(number) FROM stream_runs WHERE name = old.name))",
                {time_text(time)});
-  database.run("DELETE FROM stream_run_tables WHERE number NOT IN (SELECT number FROM stream_runs)");
+  database.run(
+      "DELETE FROM stream_run_tables WHERE number NOT IN (SELECT number FROM stream_runs)");
 }
 
 }  // namespace sinkd

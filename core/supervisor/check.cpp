@@ -79,10 +79,11 @@ Findings check_with_progress(const JobPlan& plan, const Host& host, const Intent
   if (belongs_to_another_host(*ledger, plan, host.self)) {
     return {Finding::problem(rival_error(*ledger, plan, host.self))};
   }
-  if (plan.stream && ledger->spent()) {
+  const std::uint64_t witnessed = intent.witnessed(context.progress_key);
+  if (plan.stream && ledger->spent(witnessed)) {
     return check_beginning_again(*destination, tables);
   }
-  const Result<> admitted = ledger->admit(plan, intent.witnessed(context.progress_key));
+  const Result<> admitted = ledger->admit(plan, witnessed);
   if (!admitted) {
     return {Finding::problem(admitted.error())};
   }

@@ -102,7 +102,7 @@ void Opening::open_destination() {
 
 bool Opening::begins_again() const {
   return flow_.run && flow_.run->id != flow_.ledger.run_id() &&
-         (flow_.run->fresh || flow_.ledger.spent());
+         (flow_.run->fresh || flow_.ledger.spent(terms_.witnessed));
 }
 
 Result<> Opening::admit() {

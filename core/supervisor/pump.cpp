@@ -313,8 +313,8 @@ void Pump::rest() {
 
 /// A table that comes later has been copied once the source is drained.
 bool Pump::completion_due() const {
-  return flow_.plan.destination.builds_tables && flow_.ledger.hydrated() && !on_finished_ &&
-         completed_tables_ < flow_.defined.size() && (completed_tables_ == 0 || drained_);
+  return flow_.ledger.hydrated() && !on_finished_ && completed_tables_ < flow_.defined.size() &&
+         (completed_tables_ == 0 || drained_);
 }
 
 CommitSchedule::Waiting Pump::waiting() const {

@@ -38,6 +38,12 @@ void Runner::reset(Reset what, Done done) {
     done(refusal(fmt::format("'{}' is being reset already", plan().name), "Wait for that to end."));
     return;
   }
+  if (what.start == Start::present && plan().stream.value_or(StreamPlan{}).mode == Mode::load) {
+    done(refusal(fmt::format("'{}' is a load, and skipping to the present would leave it nothing",
+                             plan().name),
+                 "Leave out --from-now."));
+    return;
+  }
   reset_wanted_ = Resetting{.what = std::move(what), .done = std::move(done)};
   on_reset_wanted();
   proceed();
@@ -48,16 +54,20 @@ void Runner::when(Waiters::Condition condition, Duration timeout, Waiters::Answe
 }
 
 Waiters::Condition Runner::catch_up() {
-  ++probe_.number;
-  if (attempt_) {
-    attempt_->probe(probe_);
-  }
+  send_probe();
   return [this, probe = probe_.number] { return reached_ >= probe; };
 }
 
 void Runner::cut_over() {
   probe_.cutover = probe_.number + 1;
-  catch_up();
+  send_probe();
+}
+
+void Runner::send_probe() {
+  ++probe_.number;
+  if (attempt_) {
+    attempt_->probe(probe_);
+  }
 }
 
 void Runner::use(Job job) {

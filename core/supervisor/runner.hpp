@@ -58,7 +58,9 @@ class Runner : protected DataflowObserver {
   /// Until the next attempt, it holds nothing and asks nothing. None may be under way.
   void retire_source();
   /// Out of turn.
-  void tend_source() { source_.tend([] {}); }
+  void tend_source() {
+    source_.tend([] {});
+  }
   void changed() { waiters_.check(); }
 
   // What the lifecycle hears.
@@ -83,6 +85,7 @@ class Runner : protected DataflowObserver {
     bool committed = false;
   };
 
+  void send_probe();
   void finish_reset(Result<> outcome);
 
   void reset_refused(Error error) final;

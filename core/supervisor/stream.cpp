@@ -11,6 +11,11 @@ namespace {
 constexpr Duration clock_interval = std::chrono::seconds(1);
 constexpr Duration shortest_back_off{250};
 
+constexpr std::string_view all_or_nothing =
+    "Nothing was delivered: a load with no `key` is all or nothing";
+constexpr std::string_view no_next_portion =
+    "A load with no `key` cannot go on from here: the next start begins again";
+
 StreamRecord first_record(const std::string& name, std::uint64_t number, WallTime now) {
   return {.number = number, .name = name, .state = {.since = now}};
 }
@@ -22,9 +27,7 @@ Stream::Stream(Surroundings& around, std::optional<StreamRecord> last, JobPlan p
     : Runner(around, plan.name),
       numbers_(std::move(numbers)),
       report_(around, last ? *last : first_record(plan.name, numbers_(), around.loop.wall_time())) {
-  if (!last) {
-    report_.introduce();
-  }
+  report_.join_configuration(!last);
   replan(std::move(plan));
   if (is_active(state().phase)) {
     take_up_plan();
@@ -33,6 +36,7 @@ Stream::Stream(Surroundings& around, std::optional<StreamRecord> last, JobPlan p
 
 void Stream::assign(const Assignment& assignment) {
   replica_ = assignment.replica;
+  follows_placement_ = true;
   if (state().phase == Phase::ready && plan_.stream.value_or(StreamPlan{}).autostart) {
     std::ignore = start(false);
   }
@@ -48,14 +52,14 @@ void Stream::replan(JobPlan plan) {
 }
 
 void Stream::drop() {
-  replica_.reset();
+  follows_placement_ = false;
   dispatch(Halt{.phase = Phase::stopped, .by = Agent::reload}, command_grace);
   report_.leave_configuration();
   changed();
 }
 
 void Stream::stop_with_daemon(Duration grace) {
-  replica_.reset();
+  follows_placement_ = false;
   dispatch(Halt{.phase = Phase::paused, .by = Agent::signal}, grace);
 }
 
@@ -111,13 +115,12 @@ bool Stream::dispatch(const StreamEvent& event, Duration grace) {
   if (!taken) {
     return false;
   }
-  report_.transition(taken->next, replica_.value_or(""));
+  report_.transition(taken->next, replica_);
   watch_the_time();
   if (taken->effect != Effect::none) {
     retry_.reset();
-    vitals_.flow_stopped();
     // With no replica, it is paused again before anything is opened.
-    replace_attempt(taken->effect == Effect::open && replica_ != "", grace);
+    replace_attempt(taken->effect == Effect::open && !replica_.empty(), grace);
   }
   if (taken->effect == Effect::close_and_back_off) {
     back_off_or_give_up();
@@ -150,15 +153,15 @@ void Stream::take_up_plan() {
 }
 
 void Stream::follow_placement() {
-  if (!replica_) {
+  if (!follows_placement_) {
     return;
   }
-  if (replica_->empty()) {
+  if (replica_.empty()) {
     dispatch(Halt{.phase = Phase::paused, .by = Agent::no_replica});
   } else if (state().resumes_unaided()) {
     dispatch(event::Resume{});
-  } else if (state().phase == Phase::running && record().replica != *replica_) {
-    report_.transition(state(), *replica_);
+  } else if (state().phase == Phase::running && record().replica != replica_) {
+    report_.transition(state(), replica_);
   }
 }
 
@@ -191,7 +194,8 @@ void Stream::watch_the_time() {
     if (elapsed() < limit) {
       watch_the_time();
     } else {
-      dispatch(Halt{.phase = Phase::time_limit_reached});
+      dispatch(Halt{.phase = Phase::time_limit_reached,
+                    .remark = job()->plan.source.provisional ? all_or_nothing : ""});
     }
   });
 }
@@ -222,13 +226,14 @@ void Stream::on_flowing() {
 
 void Stream::on_ended() {
   uncommitted_ = 0;
+  vitals_.flow_stopped();
+  vitals_.forget_copies();
   if (has_attempt() && !state().halt) {
     return;
   }
-  const bool loaded =
-      state().halt.value_or(Halt{}).phase == Phase::finished && record().mode == Mode::load;
-  if (loaded) {
-    // The next run begins again, so nothing is amiss if the target is dropped, progress and all.
+  const std::optional<Halt>& halt = state().halt;
+  if (halt && halt->phase == Phase::finished && record().mode == Mode::load) {
+    // So the next run begins again, and nothing is amiss if the target is dropped meanwhile.
     around_.membership.witness(record().footprint.progress_key, 0);
   }
   if (dispatch(event::Closed{})) {
@@ -246,6 +251,7 @@ void Stream::on_tended(const Health& health) {
 
 void Stream::claimed(const Ledger& ledger) {
   Runner::claimed(ledger);
+  report_.settle_in(Footprint::of(job()->plan, job()->context));
   if (std::optional<RunTerms>& run = job()->run) {
     run->fresh = run->fresh && ledger.run_id() != run->id;
     report_.read(ledger);
@@ -264,13 +270,18 @@ void Stream::committed(Volume /*volume*/, const Tally& counted) {
 }
 
 void Stream::hydrated() {
+  if (!record().hydrated) {
+    vitals_.forget_copies();  // They are up to a second old.
+  }
   report_.hydrated(true);
   changed();
 }
 
 void Stream::arrived(Arrival arrival) {
   if (arrival == Arrival::event_limit) {
-    dispatch(Halt{.phase = Phase::event_limit_reached}, Duration::zero());
+    dispatch(Halt{.phase = Phase::event_limit_reached,
+                  .remark = job()->plan.source.provisional ? no_next_portion : ""},
+             Duration::zero());
     return;
   }
   report_.tended({});

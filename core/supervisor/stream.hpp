@@ -66,7 +66,8 @@ class Stream final : public Runner {
   Numbers numbers_;
   StreamReport report_;
   JobPlan plan_;
-  std::optional<std::string> replica_;  ///< Empty if it has none; nothing if it is not to ask.
+  std::string replica_;             ///< Empty if it has none.
+  bool follows_placement_ = false;  ///< From its first assignment, until it or the daemon goes.
   std::uint64_t uncommitted_ = 0;
   Instant give_up_at_;
   Timer retry_;

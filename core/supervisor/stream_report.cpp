@@ -24,19 +24,30 @@ Duration StreamReport::elapsed() const {
   return record_.elapsed + std::chrono::floor<Duration>(now - timed_from_.value_or(now));
 }
 
-void StreamReport::introduce() {
-  around_.membership.publish(StreamTransition{.name = record_.name, .state = record_.state});
+void StreamReport::join_configuration(bool is_new) {
+  record_.current = true;
+  publish();
+  if (is_new) {
+    around_.membership.publish(StreamTransition{.name = record_.name, .state = record_.state});
+  }
 }
 
 void StreamReport::describe(const JobPlan& plan, const JobContext& context) {
   const StreamPlan stream = plan.stream.value_or(StreamPlan{});
   record_.type = plan.destination.system;
   record_.cluster = plan.cluster;
-  record_.footprint = Footprint::of(plan, context);
+  if (around_.membership.intent().witnessed(record_.footprint.progress_key) == 0) {
+    record_.footprint = Footprint::of(plan, context);
+  }
   record_.mode = stream.mode;
   if (!is_active(record_.state.phase)) {
     record_.limits = stream.limits;
   }
+  publish();
+}
+
+void StreamReport::settle_in(Footprint footprint) {
+  record_.footprint = std::move(footprint);
   publish();
 }
 
@@ -50,6 +61,7 @@ void StreamReport::begin_run(std::uint64_t number, bool fresh) {
   record_ = {.number = first ? record_.number : number,
              .name = record_.name,
              .run_id = make_run_id(now, around_.chance()),
+             .footprint = record_.footprint,
              .fresh = fresh,
              .state = {.since = record_.state.since},
              .started_at = now};

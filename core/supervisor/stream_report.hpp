@@ -14,9 +14,10 @@ class StreamReport {
   [[nodiscard]] const StreamRecord& record() const { return record_; }
   [[nodiscard]] Duration elapsed() const;
 
-  /// A new stream's first row in the history.
-  void introduce();
+  void join_configuration(bool is_new);
   void describe(const JobPlan& plan, const JobContext& context);
+  /// It has committed there. Until then, `release` must look where it did so last.
+  void settle_in(Footprint footprint);
   /// Files the last run away, if there was one. The new one is told of by the transition to come.
   void begin_run(std::uint64_t number, bool fresh);
   /// `replica` counts only while it is running.

@@ -115,13 +115,16 @@ const Stream& Supervisor::run_alone(JobPlan plan, bool fresh) {
     plan.stream->autostart = false;
   }
   Stream& stream = create_stream(std::move(plan));
-  if (fresh) {
+  // Its state allows each of these commands, so none is refused.
+  if (fresh && is_active(stream.state().phase)) {
     std::ignore = stream.stop(Agent::user);
   }
   stream.assign({.replica = around_.host.node + ".r1"});
-  // Whichever of the two its state allows, if it is not running by now.
-  std::ignore = stream.resume();
-  std::ignore = stream.start(fresh);
+  if (stream.state().phase == Phase::paused) {
+    std::ignore = stream.resume();
+  } else if (stream.state().phase != Phase::running) {
+    std::ignore = stream.start(fresh);
+  }
   return stream;
 }
 
@@ -151,10 +154,9 @@ void Supervisor::create_sink(JobPlan plan) {
 Stream& Supervisor::create_stream(JobPlan plan) {
   const std::string name = plan.name;
   const auto earlier = absent_streams_.extract(name);
-  const bool carries_on = earlier && earlier.mapped().record().current;
   jobs_[name] = std::make_unique<Stream>(
-      around_, carries_on ? std::optional(earlier.mapped().record()) : std::nullopt,
-      std::move(plan), [this] { return ++last_run_number_; });
+      around_, earlier ? std::optional(earlier.mapped().record()) : std::nullopt, std::move(plan),
+      [this] { return ++last_run_number_; });
   return *find<Stream>(name);
 }
 
@@ -185,6 +187,7 @@ void Supervisor::tell_absent_sinks(const SinkEvent& event) {
 
 void Supervisor::when_settled(Duration timeout, Task done) {
   std::vector<Runner*> jobs;
+  jobs.reserve(jobs_.size() + leaving_.size());
   for (const auto& [name, job] : jobs_) {
     jobs.push_back(job.get());
   }

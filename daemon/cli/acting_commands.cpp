@@ -54,6 +54,31 @@ Exit preview(const Client& client, const Options& options, const std::string& ki
   return job ? unconfirmed(options, consequence(*job)) : job.error();
 }
 
+std::string effect_of_reset(const json::value& job, const Options& options) {
+  if (options.table) {
+    return fmt::format("The table {} would {}. The job's other tables would go on as they are.",
+                       printable(*options.table),
+                       options.from_now ? "skip to the present, and its rows and changes that have "
+                                          "not been delivered would be lost"
+                                        : "be copied again, so its rows would repeat, and its "
+                                          "undelivered changes would be lost");
+  }
+  // A stream does not watch its source between runs.
+  const auto amount = [&](std::string_view column) {
+    return job.as_object().contains("run_id") ? "" : ": about " + size_in(job, column);
+  };
+  if (options.from_now) {
+    return fmt::format(
+        "It would skip to the present. Nothing would repeat, and all that it has not delivered yet "
+        "would be lost{}.",
+        amount("lag_bytes"));
+  }
+  return fmt::format(
+      "It would start over, so records would repeat. It would send all that its source still "
+      "holds{}.",
+      amount("retained_bytes"));
+}
+
 }  // namespace
 
 Exit reload(const Client& client, const Options& options) {
@@ -141,35 +166,13 @@ Exit reset(const Client& client, const Options& options) {
     return show_status(client.ask(request, Client::patient), options);
   }
   const bool is_stream = names_a_stream(client, options);
-  return preview(
-      client, options, is_stream ? "streams" : "sinks",
-      [&](const json::value& sink) -> std::string {
-        if (is_stream && !options.table && !options.from_now) {
-          return "The stream would start over. What it has delivered stays in a topic or among "
-                 "files, so those records would repeat; a table is treated as `if_not_empty` says.";
-        }
-        if (options.table) {
-          return fmt::format(
-              "The table {} would {}. The job's other tables would go on as they are.",
-              printable(*options.table),
-              options.from_now
-                  ? "skip to the present, and its rows and changes that have not been "
-                    "delivered would be lost"
-                  : "be copied again. What was delivered stays in the destination, so its "
-                    "rows would repeat, and its undelivered changes would be lost");
-        }
-        if (options.from_now) {
-          return fmt::format(
-              "It would skip to the present. Nothing would repeat, and all that it has not "
-              "delivered yet would be lost: about {}.",
-              size_in(sink, "lag_bytes"));
-        }
-        return fmt::format(
-            "The sink would start over, and send all that its source still holds: about {}. What "
-            "it "
-            "has delivered stays in the destination, so those records would repeat.",
-            size_in(sink, "retained_bytes"));
-      });
+  return preview(client, options, is_stream ? "streams" : "sinks", [&](const json::value& job) {
+    const std::string_view earlier = job.at("type") == "kafka"
+                                         ? "What it has delivered stays in the topic."
+                                         : "What it has delivered is treated as `if_not_empty` "
+                                           "says, which may refuse or remove it.";
+    return fmt::format("{} {}", effect_of_reset(job, options), earlier);
+  });
 }
 
 Exit release(const Client& client, const Options& options) {

@@ -5,6 +5,7 @@
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/status_view.hpp"
 #include "daemon/cli/stored.hpp"
+#include "daemon/cli/stream_view.hpp"
 #include "daemon/cli/table.hpp"
 #include "daemon/service/rows.hpp"
 
@@ -60,7 +61,17 @@ Exit status(const Client& client, const Options& options) {
     return answer.error();
   }
   const json::array rows = as_rows(*answer);
-  print_statuses(rows, options.json);
+  const json::array streams =
+      options.name || options.json
+          ? json::array()
+          : as_rows(all_streams(client, *daemon, options).value_or(json::array()));
+  if (!rows.empty() || streams.empty()) {
+    print_statuses(rows, options.json);
+  }
+  if (!streams.empty()) {
+    fmt::print("{}", rows.empty() ? "" : "\n");
+    print_streams(streams, false);
+  }
   if (!options.name) {
     warn_of_leavings(client, *daemon, options);
   }

@@ -74,8 +74,12 @@ OrExit<boost::json::value> Client::ask(const http::Request& request, Duration ti
   return std::move(response->body);
 }
 
-void Client::tell(const http::Request& request) const {
-  std::ignore = http::send(socket_path(state_dir_), request, prompt);
+std::optional<boost::json::value> Client::ask_quietly(const http::Request& request) const {
+  const auto response = http::send(socket_path(state_dir_), request, prompt);
+  if (!response || response->code != http::Code::ok) {
+    return std::nullopt;
+  }
+  return response->body;
 }
 
 OrExit<Client::Sighting> Client::look() const {
@@ -106,7 +110,7 @@ OrExit<DaemonIs> Client::greet() const {
     warn(fmt::format("the daemon is not running; this is what it last recorded in {}",
                      state_dir_.string()));
   } else if (daemon->is == DaemonIs::running_one_stream) {
-    warn(fmt::format("the daemon is not running, but for the stream '{}'", daemon->only_stream));
+    warn(fmt::format("the daemon is not running; `sinkd stream run {}` is", daemon->only_stream));
   }
   return daemon->is;
 }

@@ -26,8 +26,8 @@ class Client {
   [[nodiscard]] OrExit<boost::json::value> ask(const http::Request& request,
                                                Duration timeout = prompt) const;
 
-  /// For a request whose answer, or failure, is of no interest.
-  void tell(const http::Request& request) const;
+  /// Likewise, but a failure is not reported.
+  [[nodiscard]] std::optional<boost::json::value> ask_quietly(const http::Request& request) const;
 
   struct Sighting {
     DaemonIs is = DaemonIs::down;

@@ -40,7 +40,9 @@ Exit stream_finish(const Client& client, const Options& options);
 Exit stream_run(const Client& client, const Options& options);
 http::Request stream_request(const Options& options, const std::string& action);
 
-// What `status`, `history` and `stats` do when they are given a stream.
+// What `status`, `history` and `stats` say of streams.
+OrExit<boost::json::value> all_streams(const Client& client, DaemonIs daemon,
+                                       const Options& options);
 Exit show_stream(const Client& client, DaemonIs daemon, const Options& options);
 Exit show_stream_history(const Client& client, DaemonIs daemon, const Options& options);
 Exit show_stream_statistics(const Client& client, const Options& options);

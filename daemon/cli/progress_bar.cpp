@@ -33,7 +33,9 @@ std::optional<double> share_done(const json::value& row) {
   consider(number_in(row, "events_staged"), number_in(row, "events_limit"));
   consider(number_in(row, "elapsed_ms"), number_in(row, "elapsed_ms_limit"));
   if (const std::optional<Copying> copy = Copying::in(row)) {
-    consider(static_cast<double>(copy->rows), static_cast<double>(copy->rows_estimated));
+    // The copy's own count is up to a second old, but includes the earlier runs.
+    consider(std::max(static_cast<double>(copy->rows), number_in(row, "events_staged")),
+             static_cast<double>(copy->rows_estimated));
   } else if (row.at("mode") == "load") {
     const double all = number_in(row, "retained_bytes");
     consider(all - number_in(row, "lag_bytes"), all);

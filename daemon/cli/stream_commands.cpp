@@ -50,7 +50,7 @@ OrExit<StreamRecord> stored_run(const Reader& reader, const Options& options,
     return std::unexpected(runs.error());
   }
   for (const auto& [name, run] : *runs) {
-    if (name == id || run.run_id == id) {
+    if (run.answers_to(id)) {
       return run;
     }
   }
@@ -61,23 +61,27 @@ OrExit<StreamRecord> stored_run(const Reader& reader, const Options& options,
 }
 
 Exit show_all(const Client& client, DaemonIs daemon, const Options& options) {
-  json::array rows;
-  if (daemon == DaemonIs::down) {
-    const auto runs = last_runs(client.reader(daemon), options);
-    if (!runs) {
-      return runs.error();
-    }
-    for (const auto& [name, run] : *runs) {
-      rows.push_back(status_row(run));
-    }
-  } else if (const auto answer = client.ask({.method = "GET", .path = {"streams"}})) {
-    rows = answer->as_array();
-  } else {
-    return answer.error();
+  const OrExit<json::value> rows = all_streams(client, daemon, options);
+  if (!rows) {
+    return rows.error();
   }
-  print_streams(rows, options.json);
+  print_streams(rows->as_array(), options.json);
   warn_of_leavings(client, daemon, options);
   return Exit::success;
+}
+
+/// From whoever runs the stream, or else from what `stored` makes of its record.
+OrExit<json::value> ask_about(const Client& client, DaemonIs daemon, const Options& options,
+                              const http::Request& request,
+                              const std::function<json::value(const StreamRecord&)>& stored) {
+  if (daemon == DaemonIs::up) {
+    return client.ask(request);
+  }
+  if (const std::optional<json::value> answer = client.ask_quietly(request)) {
+    return *answer;
+  }
+  const OrExit<StreamRecord> run = stored_run(client.reader(daemon), options, request.path.at(1));
+  return run ? OrExit<json::value>(stored(*run)) : std::unexpected(run.error());
 }
 
 Exit act(const Client& client, const Options& options, const std::string& action) {
@@ -99,16 +103,26 @@ http::Request stream_request(const Options& options, const std::string& action) 
   return request;
 }
 
-Exit show_stream(const Client& client, DaemonIs daemon, const Options& options) {
-  const std::string id = options.name.value_or("");
-  OrExit<json::value> row;
-  if (daemon != DaemonIs::down) {
-    row = client.ask({.method = "GET", .path = {"streams", id}});
-  } else if (const OrExit<StreamRecord> run = stored_run(client.reader(daemon), options, id)) {
-    row = status_row(*run);
-  } else {
-    return run.error();
+OrExit<json::value> all_streams(const Client& client, DaemonIs daemon, const Options& options) {
+  if (daemon == DaemonIs::up) {
+    return client.ask({.method = "GET", .path = {"streams"}});
   }
+  const auto runs = last_runs(client.reader(daemon), options);
+  if (!runs) {
+    return std::unexpected(runs.error());
+  }
+  json::array rows;
+  for (const auto& [name, run] : *runs) {
+    rows.push_back(
+        client.ask_quietly({.method = "GET", .path = {"streams", name}}).value_or(status_row(run)));
+  }
+  return rows;
+}
+
+Exit show_stream(const Client& client, DaemonIs daemon, const Options& options) {
+  const OrExit<json::value> row = ask_about(
+      client, daemon, options, {.method = "GET", .path = {"streams", options.name.value_or("")}},
+      [](const StreamRecord& run) { return status_row(run); });
   if (!row) {
     return row.error();
   }
@@ -119,19 +133,13 @@ Exit show_stream(const Client& client, DaemonIs daemon, const Options& options) 
 }
 
 Exit show_stream_statistics(const Client& client, const Options& options) {
-  const std::string id = options.name.value_or("");
-  OrExit<json::value> rows;
   const OrExit<DaemonIs> daemon = client.greet();
   if (!daemon) {
     return daemon.error();
   }
-  if (daemon != DaemonIs::down) {
-    rows = client.ask({.method = "GET", .path = {"streams", id, "stats"}});
-  } else if (const OrExit<StreamRecord> run = stored_run(client.reader(*daemon), options, id)) {
-    rows = statistics_rows(*run);
-  } else {
-    return run.error();
-  }
+  const OrExit<json::value> rows = ask_about(
+      client, *daemon, options,
+      {.method = "GET", .path = {"streams", options.name.value_or(""), "stats"}}, statistics_rows);
   if (!rows) {
     return rows.error();
   }

@@ -7,6 +7,7 @@
 #include "daemon/cli/progress_bar.hpp"
 #include "daemon/cli/stream_view.hpp"
 #include "daemon/cli/table.hpp"
+#include "daemon/service/rows.hpp"
 
 // The commands that wait for a run to end.
 
@@ -27,13 +28,30 @@ bool signalled(Duration within = {}) {
   return sigtimedwait(&signals, nullptr, &timeout) > 0;
 }
 
+OrExit<json::value> row_of_run(const Client& client, const std::string& run_id) {
+  const http::Request request{.method = "GET", .path = {"streams", run_id}};
+  if (const std::optional<json::value> row = client.ask_quietly(request)) {
+    return *row;
+  }
+  // A process that runs one stream alone ends with that run.
+  const auto run = client.reader(DaemonIs::down).run(run_id).value_or(std::nullopt);
+  if (run && is_terminal(run->state.phase)) {
+    return status_row(*run);
+  }
+  OrExit<json::value> row = client.ask(request);
+  if (!row && row.error() == Exit::daemon_not_running) {
+    warn("the run has not ended: it goes on once the daemon is back");
+  }
+  return row;
+}
+
 /// Returns its last row. A signal that is blocked stops the run.
 OrExit<json::value> await_end(const Client& client, const std::string& name,
                               const std::string& run_id) {
   ProgressBar bar;
   bool stopping = false;
   while (true) {
-    OrExit<json::value> row = client.ask({.method = "GET", .path = {"streams", run_id}});
+    OrExit<json::value> row = row_of_run(client, run_id);
     if (!row || row->at("terminal") != 0) {
       return row;
     }
@@ -41,10 +59,10 @@ OrExit<json::value> await_end(const Client& client, const std::string& name,
     stopping = stopping || signalled();
     // Whatever comes of these, the next row tells it.
     if (stopping) {
-      client.tell(
+      std::ignore = client.ask_quietly(
           {.method = "POST", .path = {"streams", run_id, "stop"}, .query = {{"signal", ""}}});
     }
-    client.tell(
+    std::ignore = client.ask_quietly(
         {.method = "POST",
          .path = {"streams", name, "wait"},
          .query = {{"for", "ended"}, {"timeout", fmt::format("{}ms", redraw_interval.count())}}});

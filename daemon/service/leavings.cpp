@@ -9,9 +9,9 @@ constexpr Duration source_patience = std::chrono::seconds(5);
 constexpr Duration user_patience{500};
 
 std::string advice(const std::string& name, const Retired& job, std::string_view cost) {
-  return fmt::format("'{0}' has {2}, but {1}. {3}, or run `sinkd release {0} --yes`.", name, cost,
-                     job.is_stream ? "ended" : "been dropped",
-                     job.is_stream ? "Start it again" : "Put it back");
+  return fmt::format("'{0}' {2}, but {1}. {3}, or run `sinkd release {0} --yes`.", name, cost,
+                     job.configured ? "is not running" : "has been dropped",
+                     job.configured ? "Start it" : "Put it back");
 }
 
 }  // namespace

@@ -96,7 +96,7 @@ void Api::finish_stream(const Exchange& exchange) {
 void Api::find_run(const Exchange& exchange, std::function<void(const StreamRecord&)> then) {
   std::vector<std::string_view> known;
   for (const auto& [name, run] : supervisor_.last_runs()) {
-    if (run->current && (name == exchange.name || run->run_id == exchange.name)) {
+    if (run->current && run->answers_to(exchange.name)) {
       then(*run);
       return;
     }

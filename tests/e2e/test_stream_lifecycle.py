@@ -21,6 +21,7 @@ def test_each_state_answers_409_to_what_it_forbids(daemon, stream):
             assert answer.status == 409
             assert state in answer.json()["error"]
 
+    assert daemon.http("POST", "/streams//start").status == 404
     assert [post(action).status for action in ACTIONS[1:]] == [409] * 4
     go("start", "RUNNING", {"pause", "stop", "finish"})
     go("pause", "PAUSED", {"resume", "stop"})

@@ -78,13 +78,14 @@ TEST_F(SupervisedStream, AutostartActsOnlyOnce) {
   systems.append({"a"});
   start();
   start();
+  apply({});
+  apply({plan});
   EXPECT_THAT(phases(), ElementsAre("READY", "RUNNING", "FINISHED"));
   EXPECT_THAT(systems.records, ElementsAre("a"));
 }
 
 TEST_F(SupervisedStream, ALoadGetsItsIndexesThenItsKeysAndThenBeginsAgain) {
   terms().mode = Mode::load;
-  plan.destination.builds_tables = true;
   systems.append({"a", "b"});
   run();
   EXPECT_THAT(systems.completions, ElementsAre("copied 2", "finished 2"));
@@ -115,6 +116,22 @@ TEST_F(SupervisedStream, ALoadThatCannotCompleteDoesOnlyThatNextTime) {
   systems.faults.emplace("complete", Fault::refuse);
   run();
   EXPECT_EQ(phase(), "FAILED");
+  run();
+  EXPECT_EQ(phase(), "FINISHED");
+  EXPECT_THAT(systems.records, ElementsAre("a"));
+}
+
+TEST_F(SupervisedStream, ALoadThatIsStoppedAtItsVeryEndIsNotRepeated) {
+  terms().mode = Mode::load;
+  systems.append({"a"});
+  systems.broken = {"complete"};
+  run();
+  systems.broken.clear();
+  // The last commit of all is applied, and its answer lost.
+  systems.faults.emplace("commit", Fault::apply_then_fail);
+  loop.advance(1s);
+  ASSERT_TRUE(systems.progress.contains("job/spent"));
+  ASSERT_TRUE(told(stream().stop(Agent::user)));
   run();
   EXPECT_EQ(phase(), "FINISHED");
   EXPECT_THAT(systems.records, ElementsAre("a"));
@@ -236,6 +253,14 @@ TEST_F(SupervisedStream, RunningOutOfTimeWhileCutOffIsNoSuccess) {
   EXPECT_EQ(phase(), "FAILED");
 }
 
+TEST_F(SupervisedStream, NorIsRunningOutOfTimeWhileASystemHangs) {
+  terms().limits.elapsed_time = 5s;
+  systems.faults.emplace("open", Fault::hang);
+  run();
+  loop.advance(1min);
+  EXPECT_EQ(phase(), "FAILED");
+}
+
 TEST_F(SupervisedStream, ABadRecordFailsItAtOnceAfterThoseAheadOfIt) {
   systems.append({"a", "poison", "b"});
   run();
@@ -328,7 +353,7 @@ TEST(Ledger, KeepsARunInTheseEntries) {
                                {"job/spent", "true"}});
   EXPECT_EQ(ledger.run_id(), "20260911T110000616Z-00ff");
   EXPECT_EQ(ledger.tally(), (Tally{{"public.orders", {.messages = 12, .bytes = 3400}}}));
-  EXPECT_TRUE(ledger.spent());
+  EXPECT_TRUE(ledger.spent(0));
 }
 
 }  // namespace
