@@ -62,9 +62,10 @@ Item item_of(const TableFacts& table, const LoadKeys& keys, const Survey& survey
                                    .key = keys.naming,
                                    .columns = relation.columns},
                         .facts = table},
-            .facts = table,
+            .listing = static_cast<const Listing&>(table),
             .spooled = options.query && keys.sorting.empty()};
   item.shape = Shape::of(relation, item.tracked, {}, options, survey.database);
+  item.tracked.facts.reset();
   item.shape.unproven_key = !keys.proven;
   if (options.query) {
     item.shape.order = sha256(item.shape.order + table.query).substr(0, item.shape.order.size());
@@ -84,7 +85,7 @@ Size size_in(std::string_view plan) {
 /// Planning takes the locks, and finds the rights that a view or a query lacks. Unlike LOCK, it
 /// needs no right to the columns that are left out.
 Result<> plan(Item& item, Session& session, Call& call) {
-  const TableFacts& table = item.facts;
+  const Listing& table = item.listing;
   std::string sql = "SELECT FROM " + table.own_rows_sql();
   if (table.computed()) {
     sql = item.spooled ? unordered_query(table, item.shape) : ordered_query(table, item.shape, {});
@@ -113,6 +114,7 @@ Result<> add_items(Inventory& inventory, Survey& survey, Session& session, const
   if (!sizes) {
     return fail(sizes.error());
   }
+  inventory.items.reserve(order->size());
   for (const std::size_t index : *order) {
     TableFacts& table = catalog.tables[index];
     impose((*keys)[index], table);

@@ -6,8 +6,8 @@ namespace sinkd::postgres {
 
 /// One table of a load, or its query.
 struct Item {
-  Tracked tracked;
-  TableFacts facts;
+  Tracked tracked;  ///< Without its facts, which are large, and no longer needed.
+  Listing listing;
   Shape shape;
   /// It has no order in which it could be resumed.
   bool spooled = false;

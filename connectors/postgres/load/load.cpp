@@ -54,6 +54,7 @@ Result<> Load::take_inventory(Call& call) {
     *session = std::move(*connected);
     // Some platforms refuse it.
     std::ignore = (*session)->run("set up the connection", watch_client_statement, call);
+    inventory_ = {};
     Result<Inventory> inventory = Inventory::take(**session, options_, call);
     if (!inventory || !inventory->problems.empty()) {
       return inventory ? first_of(inventory->problems) : fail(inventory.error());
@@ -65,8 +66,8 @@ Result<> Load::take_inventory(Call& call) {
 
 /// So that the load ends with its last row.
 Result<> Load::set_empty_tail_aside(Call& call) {
-  while (!queue_.empty() && !queue_.back()->facts.computed()) {
-    const Listing& last = queue_.back()->facts;
+  while (!queue_.empty() && !queue_.back()->listing.computed()) {
+    const Listing& last = queue_.back()->listing;
     const Result<Answers> rows =
         view_->ask("look into " + last.full_name(),
                    fmt::format("SELECT FROM {} LIMIT 1", last.own_rows_sql()), call);
@@ -131,8 +132,8 @@ Result<> Load::start_next_item(Call& call) {
                    .log_position = inventory_.log_position,
                    .moment = inventory_.moment});
   return item.spooled
-             ? spool_.emplace(*view_, item.facts, std::move(rows), job_.scratch_dir).start(call)
-             : copy_.emplace(*view_, item.facts, std::move(rows)).start(call);
+             ? spool_.emplace(*view_, item.listing, std::move(rows), job_.scratch_dir).start(call)
+             : copy_.emplace(*view_, item.listing, std::move(rows)).start(call);
 }
 
 void Load::conclude(Batch& batch, const Want& want) {
@@ -173,7 +174,7 @@ Health Load::health() const {
     if (spool_) {
       expected = spool_->filled() ? spool_->lines() : std::max(expected, spool_->lines());
     }
-    health.copies.push_back({.table = item.facts.full_name(),
+    health.copies.push_back({.table = item.listing.full_name(),
                              .rows = rows,
                              .rows_estimated = expected,
                              .done = item.done()});
@@ -187,7 +188,7 @@ std::string Load::activity() const {
   if (queue_.empty() || Clock::now() - last_row_at_ < noticeable_wait) {
     return "";
   }
-  const TableFacts& table = queue_.front()->facts;
+  const Listing& table = queue_.front()->listing;
   if (spool_ && !spool_->filled()) {
     return fmt::format("waiting for the query '{}' to end; {} rows are spooled", table.name,
                        spool_->lines());

@@ -45,7 +45,7 @@ Result<> resume_item(Item& item, const TableRecord& record, const Options& optio
 Result<> find_vanished(const Bookmark& bookmark, const Inventory& inventory,
                        const Options& options) {
   for (const auto& [name, record] : bookmark.tables) {
-    const auto is_it = [&](const Item& item) { return item.facts.full_name() == name; };
+    const auto is_it = [&](const Item& item) { return item.listing.full_name() == name; };
     if (record.cursor.stage == Cursor::Stage::partial &&
         options.selection.takes(record.schema, record.name) &&
         std::ranges::none_of(inventory.items, is_it)) {

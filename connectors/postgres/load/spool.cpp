@@ -45,7 +45,7 @@ Result<Halt> Spool::read(Batch& batch, const Want& want, Session& control, Call&
   }
   const Result<> handed = hand_over(batch, want);
   rows_.label(batch);
-  batch.provisional = rows_.tracked().needs_copy();
+  batch.provisional = rows_.tracked().record.cursor.stage != Cursor::Stage::done;
   return handed ? Result<Halt>(Halt::more) : fail(handed.error());
 }
 

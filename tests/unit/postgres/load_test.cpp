@@ -17,7 +17,7 @@ class ResumedLoad : public testing::Test {
         {.tracked = {.record = {.name = "report",
                                 .key = {"id"},
                                 .columns = {{"id", 20, -1}, {"total", 1700, -1}}}},
-         .facts = {{.name = "report"}},
+         .listing = {.name = "report"},
          .shape = {.table = std::make_shared<const Table>(table), .order = "0123456789abcdef"}});
   }
 
