@@ -149,6 +149,10 @@ class Examination {
                              {"List only one of them."});
       }
     }
+    if (table_.attributes.empty()) {
+      return lasting_error(fmt::format("{} has no columns", name_),
+                           {"Give it one, or list it in `exclude`."});
+    }
     if (std::ranges::none_of(table_.attributes, std::bind_front(&Examination::takes, this))) {
       return lasting_error(fmt::format("no column of {} is left to capture", name_),
                            {"Correct `columns`, or list the table in `exclude`."});

@@ -47,7 +47,7 @@ def test_a_query_is_read_as_psql_would_with_the_types_of_its_result(load, orders
         ("SELECT 1 AS id) q) TO STDOUT; COMMIT; DELETE FROM orders; --", "syntax error"),
         ("SELECT 1 AS id) a, (SELECT 2", "syntax error"),
         ("DELETE FROM orders RETURNING id;", "it is not a SELECT"),
-        ("WITH gone AS (DELETE FROM orders RETURNING id) TABLE gone", "data-modifying"),
+        ("WITH gone AS (DELETE FROM orders RETURNING id) TABLE gone", "runs read-only"),
         ("SELECT id, 1 + 1 FROM orders", "column 2 of the query 'report' has no name"),
         ("SELECT a.id, b.id FROM orders a, orders b", "the duplicate name 'id'"),
         ("SELECT item FROM orders", "report has no column 'id'"),

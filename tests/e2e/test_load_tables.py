@@ -192,6 +192,7 @@ def test_another_database_is_not_resumed_until_the_load_begins_afresh(
         ({"tables": ["orders", "shop.*"]}, "", "no table matches shop.*"),
         ({"tables": ["*"], "exclude": ["*"]}, "", "no table is left to load"),
         ({"table": "orders", "columns": ["itme"]}, "", "Did you mean 'item'?"),
+        ({"tables": ["*"]}, "CREATE TABLE bare ()", "public.bare has no columns"),
         ({"table": "orders"}, "REVOKE ALL ON orders FROM PUBLIC", "GRANT SELECT ON"),
         ({"table": "orders"}, "ALTER TABLE orders ENABLE ROW LEVEL SECURITY", "row security"),
     ],

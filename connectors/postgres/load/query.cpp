@@ -8,6 +8,7 @@ namespace sinkd::postgres {
 namespace {
 
 constexpr std::string_view syntax_error = "42601";
+constexpr std::string_view feature_not_supported = "0A000";
 
 std::string doing(const Listing& result) {
   return fmt::format("read the query '{}'", result.name);
@@ -20,8 +21,15 @@ Result<> enclose(Session& session, Listing& result, Call& call) {
   while (fine) {
     const Result<std::vector<Declaration>> parsed =
         session.result_columns(doing(result), "SELECT FROM " + result.own_rows_sql(), call);
-    if (parsed || session.sqlstate() != syntax_error) {
-      return parsed ? Result<>() : fail(parsed.error());
+    if (parsed) {
+      return {};
+    }
+    if (session.sqlstate() != syntax_error) {
+      Error error = parsed.error();
+      if (session.sqlstate() == feature_not_supported) {
+        error.hints = {"A load runs read-only, so its query may not change data."};
+      }
+      return fail(std::move(error));
     }
     const std::size_t semicolon = result.query.rfind(';');
     if (semicolon == std::string::npos || semicolon == 0) {
