@@ -84,6 +84,10 @@ SourcePlan Connections::source(const JobEntry& job) const {
 }
 
 DestinationPlan Connections::destination(const JobEntry& job) const {
+  if (job.into["connection"] && job.into["directory"]) {
+    job.into["directory"].refuse("is for files, which need no connection", "remove `connection`");
+    return {};
+  }
   return plan(job, job.into, &Endpoints::destination, "destination");
 }
 

@@ -110,6 +110,16 @@ void refuse_own_output(const JobEntry& entry, const Settings& settings, const Se
   }
 }
 
+Findings notes_on(const Settings& settings) {
+  if (!settings.replaces || !settings.branch.contains("{run_id}")) {
+    return {};
+  }
+  return {{.severity = Severity::warning,
+           .text = fmt::format(
+               "{}: each run has a new folder, so `replace` finds nothing to replace", system_name),
+           .hints = {"Remove {run_id} from `directory`, or remove `if_not_empty`"}}};
+}
+
 DestinationPlan plan(const JobEntry& entry, const Selects& selects) {
   const Value& into = entry.into;
   if (!into["directory"] && (into["topic"] || into["table"])) {
@@ -134,6 +144,7 @@ DestinationPlan plan(const JobEntry& entry, const Selects& selects) {
           .fixed = {{"directory", ".../" + settings.branch},
                     {"format", std::string(settings.encoding.name())}},
           .default_commit_interval = std::chrono::seconds(60),
+          .notes = notes_on(settings),
           .make = [settings](const JobContext& job) { return make_destination(settings, job); }};
 }
 

@@ -77,10 +77,9 @@ class DirectoryDestination final : public Destination {
     journal_ = std::move(*journal);
     room_ = std::move(*room);
     staging_.emplace(*room_, settings_.encoding);
-    Result<> fine = manifest().carry_out(call);
-    fine = fine ? manifest().sweep() : fine;
-    fine = fine ? room_->require_ours() : fine;
-    return fine ? Result<Progress>(Manifest::progress_in(journal_)) : fail(explained(fine.error()));
+    const Result<> recovered = roll_forward(call);
+    return recovered ? Result<Progress>(Manifest::progress_in(journal_))
+                     : fail(explained(recovered.error()));
   }
 
   Result<Delta> define(const Tables& tables, const Progress& defined, Call& call) override {
@@ -120,21 +119,15 @@ class DirectoryDestination final : public Destination {
 
   Result<> commit(const Delta& delta, Call& call) override {
     manifest().record(delta);
-    Result<> fine = add_staged_files(call);
-    fine = fine ? commit_and_publish(call) : fine;
-    return fine ? fine : fail(explained(fine.error()));
+    const Result<> added = add_staged_files(call);
+    const Result<> committed = added ? commit_and_publish(call) : added;
+    return committed ? Result<>() : fail(explained(committed.error()));
   }
 
   Result<Delta> complete(const Tables& tables, Stage /*stage*/, const Progress& defined,
                          Call& call) override {
-    const std::uint64_t before = journal_.revision();
-    manifest().keep_only(defined);
-    may_have_litter_ = true;
-    Result<> fine = settings_.is_load ? show_empty_tables(tables) : Result<>();
-    fine = fine ? add_staged_files(call) : fine;
-    fine = fine ? manifest().replace() : fine;
-    fine = fine && journal_.revision() != before ? commit_and_publish(call) : fine;
-    return fine ? Result<Delta>() : fail(explained(fine.error()));
+    const Result<> ended = end_copy(tables, defined, call);
+    return ended ? Result<Delta>() : fail(explained(ended.error()));
   }
 
   Result<> maintain(Call& /*call*/) override {
@@ -157,40 +150,74 @@ class DirectoryDestination final : public Destination {
     return ours ? error : ours.error();
   }
 
+  Result<> roll_forward(Call& call) {
+    if (Result<> published = manifest().carry_out(call); !published) {
+      return published;
+    }
+    if (Result<> swept = manifest().sweep(); !swept) {
+      return swept;
+    }
+    return room_->require_ours();
+  }
+
+  Result<> end_copy(const Tables& tables, const Progress& defined, Call& call) {
+    const std::uint64_t before = journal_.revision();
+    manifest().keep_only(defined);
+    may_have_litter_ = true;
+    if (Result<> shown = settings_.is_load ? show_empty_tables(tables) : Result<>(); !shown) {
+      return shown;
+    }
+    if (Result<> added = add_staged_files(call); !added) {
+      return added;
+    }
+    if (Result<> replaced = manifest().replace(); !replaced) {
+      return replaced;
+    }
+    return journal_.revision() == before ? Result<>() : commit_and_publish(call);
+  }
+
   /// A file with no rows still tells a reader the columns, in the formats that name them.
   Result<> show_empty_tables(const Tables& tables) {
-    Result<> fine;
     for (const TableRef& table : tables) {
       if (manifest().is_filled(*table)) {
         continue;
       }
-      if (settings_.encoding.format == formats::FileFormat::jsonl) {
-        fine = fine ? make_folder(settings_.root / folder(*table)) : fine;
-      } else {
+      if (settings_.encoding.format != formats::FileFormat::jsonl) {
         staging_->begin_file(table);
+      } else if (Result<> made = make_folder(settings_.root / folder(*table)); !made) {
+        return made;
       }
     }
-    return fine;
+    return {};
   }
 
   Result<> add_staged_files(Call& call) {
     const auto files = staging_->finish(call);
-    Result<> fine = files ? room_->require_ours() : fail(files.error());
-    for (const StagedFile& file : files.value_or(std::vector<StagedFile>())) {
-      fine = fine ? manifest().add(file, folder(*file.table), settings_.encoding.name()) : fine;
+    if (!files) {
+      return fail(files.error());
     }
-    return fine;
+    for (const StagedFile& file : *files) {
+      if (Result<> added = manifest().add(file, folder(*file.table), settings_.encoding.name());
+          !added) {
+        return added;
+      }
+    }
+    return {};
   }
 
   Result<> commit_and_publish(Call& call) {
-    const Result<Path> draft = journal_.draft(*room_);
+    const auto draft = journal_.draft(*room_);
     if (!draft) {
       return fail(draft.error());
     }
     staging_->hand_over();
-    Result<> fine = journal_.commit(*draft);
-    fine = fine ? manifest().carry_out(call) : fine;
-    return fine && std::exchange(may_have_litter_, false) ? manifest().sweep() : fine;
+    if (Result<> committed = journal_.commit(*draft); !committed) {
+      return committed;
+    }
+    if (Result<> published = manifest().carry_out(call); !published) {
+      return published;
+    }
+    return std::exchange(may_have_litter_, false) ? manifest().sweep() : Result<>();
   }
 
   Settings settings_;

@@ -91,6 +91,17 @@ bool is_missing(const Path& path) {
   return ::access(path.c_str(), F_OK) != 0 && errno == ENOENT;
 }
 
+Result<> write_file(const Path& path, std::string_view bytes) {
+  const auto file = File::create(path);
+  if (!file) {
+    return fail(file.error());
+  }
+  if (Result<> written = file->append(bytes); !written) {
+    return written;
+  }
+  return file->sync();
+}
+
 Result<std::vector<std::string>> names_in(const Path& folder) {
   std::vector<std::string> names;
   std::error_code error;
@@ -130,9 +141,10 @@ Result<> require_writable(const Path& folder) {
 Result<> require_same_file_system(const Path& from, const Path& to) {
   struct stat source{};
   struct stat target{};
-  Result<> fine = checked(::stat(from.c_str(), &source), "use", from);
-  fine = fine ? checked(::stat(to.c_str(), &target), "use", to) : fine;
-  return fine && source.st_dev != target.st_dev ? fail(cannot("publish in", to, EXDEV)) : fine;
+  if (::stat(from.c_str(), &source) != 0 || ::stat(to.c_str(), &target) != 0) {
+    return fail(cannot("publish in", to, errno));
+  }
+  return source.st_dev == target.st_dev ? Result<>() : fail(cannot("publish in", to, EXDEV));
 }
 
 Result<> move(const Path& from, const Path& to) {
@@ -143,6 +155,20 @@ Result<> remove_file(const Path& path) {
   std::error_code error;
   std::filesystem::remove(path, error);
   return checked(error, "remove", path);
+}
+
+Result<> remove_files_if(const Path& folder,
+                         const std::function<bool(const std::string& name)>& unwanted) {
+  const auto names = names_in(folder);
+  if (!names) {
+    return fail(names.error());
+  }
+  for (const std::string& name : *names) {
+    if (Result<> removed = unwanted(name) ? remove_file(folder / name) : Result<>(); !removed) {
+      return removed;
+    }
+  }
+  return {};
 }
 
 Result<> remove_folder(const Path& folder) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -46,6 +47,9 @@ class File {
 /// True only if the system says so, and not when it cannot tell.
 bool is_missing(const Path& path);
 
+/// Makes the file, and its bytes durable.
+Result<> write_file(const Path& path, std::string_view bytes);
+
 /// Sorted. A folder that does not exist has none.
 Result<std::vector<std::string>> names_in(const Path& folder);
 
@@ -59,8 +63,10 @@ Result<> require_writable(const Path& folder);
 Result<> require_same_file_system(const Path& from, const Path& to);
 
 Result<> move(const Path& from, const Path& to);
-/// Idempotent.
+// These three are idempotent.
 Result<> remove_file(const Path& path);
+Result<> remove_files_if(const Path& folder,
+                         const std::function<bool(const std::string& name)>& unwanted);
 Result<> remove_folder(const Path& folder);
 
 }  // namespace sinkd::directory

@@ -127,14 +127,15 @@ Result<Journal> Journal::read(const Path& workroom) {
 /// A rename that the last writer had begun before the fence may still be under way. Once its draft
 /// is gone, it has either failed or ended.
 Result<Journal> Journal::take_over(const Workroom& room) {
-  const auto names = names_in(room.path());
-  Result<> fine = names ? Result<>() : fail(names.error());
-  for (const std::string& name : names.value_or(std::vector<std::string>())) {
-    fine = fine && name.starts_with(draft_prefix) ? remove_file(room.path() / name) : fine;
+  const auto is_draft = [](const std::string& name) { return name.starts_with(draft_prefix); };
+  if (const Result<> removed = remove_files_if(room.path(), is_draft); !removed) {
+    return fail(removed.error());
   }
   // That writer may have died before its last record was durable, and we are about to act on it.
-  fine = fine ? sync_folder(room.path()) : fine;
-  return fine ? read(room.path()) : fail(fine.error());
+  if (const Result<> durable = sync_folder(room.path()); !durable) {
+    return fail(durable.error());
+  }
+  return read(room.path());
 }
 
 void Journal::put(const std::string& key, const std::optional<std::string>& value) {
@@ -160,30 +161,34 @@ Result<Path> Journal::draft(Workroom& room) {
     whole_bytes_ = text.size();
     later_bytes_ = 0;
   }
-  const Path path = room.path() / room.new_name(draft_prefix);
-  const Result<File> file = File::create(path);
-  Result<> fine = file ? file->append(text) : fail(file.error());
-  fine = fine ? file->sync() : fine;
-  fine = fine ? sync_folder(room.path()) : fine;
-  return fine ? Result<Path>(path) : fail(fine.error());
+  Path path = room.path() / room.new_name(draft_prefix);
+  if (const Result<> written = write_file(path, text); !written) {
+    return fail(written.error());
+  }
+  if (const Result<> durable = sync_folder(room.path()); !durable) {
+    return fail(durable.error());
+  }
+  return path;
 }
 
 Result<> Journal::commit(const Path& draft) {
   const Path workroom = draft.parent_path();
   // Opened first, so that the commit is made durable even if the folder is taken meanwhile.
-  const Result<File> folder = File::to_read(workroom);
-  Result<> fine = folder ? move(draft, workroom / record_name(last_)) : fail(folder.error());
-  fine = fine ? folder->sync() : fine;
+  const auto folder = File::to_read(workroom);
+  if (!folder) {
+    return fail(folder.error());
+  }
+  if (Result<> committed = move(draft, workroom / record_name(last_)); !committed) {
+    return committed;
+  }
+  if (Result<> durable = folder->sync(); !durable) {
+    return durable;
+  }
   changes_.clear();
-  if (!fine || last_ != last_whole_) {
-    return fine;
-  }
-  for (const std::string& name : names_in(workroom).value_or(std::vector<std::string>())) {
-    if (is_record(name) && number_of(name) < last_whole_) {
-      fine = fine ? remove_file(workroom / name) : fine;
-    }
-  }
-  return fine;
+  const auto is_outdated = [&](const std::string& name) {
+    return is_record(name) && number_of(name) < last_whole_;
+  };
+  return last_ == last_whole_ ? remove_files_if(workroom, is_outdated) : Result<>();
 }
 
 }  // namespace sinkd::directory

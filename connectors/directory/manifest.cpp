@@ -33,6 +33,16 @@ std::set<std::string> tables_in(const Progress& entries) {
   return tables;
 }
 
+Result<> sync_folders(const Path& root, const std::set<Path>& folders, Call& call) {
+  for (const Path& folder : folders) {
+    if (Result<> durable = sync_folder(root / folder); !durable) {
+      return durable;
+    }
+    call.moved("publishing files");
+  }
+  return {};
+}
+
 }  // namespace
 
 Progress Manifest::progress_in(const Journal& journal) {
@@ -71,12 +81,16 @@ Result<> Manifest::plan_replacement(const Table& table, const Path& folder) {
 }
 
 Result<> Manifest::replace() {
-  Result<> fine;
   for (const std::string& table : tables_in(journal_.entries())) {
     const auto folder = journal_.entries().find(table + replaces_key);
-    fine = fine && folder != journal_.entries().end() ? replace(table, folder->second) : fine;
+    if (folder == journal_.entries().end()) {
+      continue;
+    }
+    if (Result<> replaced = replace(table, folder->second); !replaced) {
+      return replaced;
+    }
   }
-  return fine;
+  return {};
 }
 
 Result<> Manifest::replace(const std::string& table, const Path& folder) {
@@ -125,9 +139,13 @@ Result<> Manifest::add(const StagedFile& file, const Path& folder, std::string_v
     journal_.put(table + filled_key, "true");
   }
   // A commit that could not be published would keep the job from opening.
-  Result<> fine = make_folder(root_ / folder);
-  fine = fine ? require_writable(root_ / folder) : fine;
-  return fine ? require_same_file_system(room_.path(), root_ / folder) : fine;
+  if (Result<> made = make_folder(root_ / folder); !made) {
+    return made;
+  }
+  if (Result<> writable = require_writable(root_ / folder); !writable) {
+    return writable;
+  }
+  return require_same_file_system(room_.path(), root_ / folder);
 }
 
 /// That the staged file is gone shows that it was published, wherever it has been moved since.
@@ -140,35 +158,46 @@ Result<> Manifest::publish(const std::string& staged, const Path& target) const 
   return made ? move(source, target) : made;
 }
 
-Result<> Manifest::carry_out(Call& call) {
+Result<> Manifest::publish_files(Call& call) const {
   std::map<Path, std::string> in_order;
   for (const auto& [staged, target] : section(journal_.entries(), publish_prefix)) {
     in_order[target] = staged;
   }
   std::set<Path> changed;
-  Result<> fine;
   for (const auto& [target, staged] : in_order) {
-    fine = fine ? publish(staged, root_ / target) : fine;
+    if (Result<> published = publish(staged, root_ / target); !published) {
+      return published;
+    }
+    // Any folder on the way may be new.
     for (Path folder = target; !folder.empty();) {
       changed.insert(folder = folder.parent_path());
     }
   }
-  const auto sync_changed = [&] {
-    for (const Path& folder : std::exchange(changed, {})) {
-      fine = fine ? sync_folder(root_ / folder) : fine;
-      call.moved("publishing files");
-    }
-  };
-  sync_changed();
+  return sync_folders(root_, changed, call);
+}
+
+Result<> Manifest::remove_replaced_files(Call& call) const {
+  std::set<Path> changed;
   for (const auto& [path, reason] : section(journal_.entries(), remove_prefix)) {
-    fine = fine ? remove_file(root_ / path) : fine;
+    if (Result<> removed = remove_file(root_ / path); !removed) {
+      return removed;
+    }
     changed.insert(Path(path).parent_path());
     call.moved("removing replaced files");
   }
-  sync_changed();
+  return sync_folders(root_, changed, call);
+}
+
+Result<> Manifest::carry_out(Call& call) {
+  if (Result<> published = publish_files(call); !published) {
+    return published;
+  }
+  if (Result<> removed = remove_replaced_files(call); !removed) {
+    return removed;
+  }
   journal_.erase_section(publish_prefix);
   journal_.erase_section(remove_prefix);
-  return fine;
+  return {};
 }
 
 Result<> Manifest::sweep() const {
@@ -178,13 +207,9 @@ Result<> Manifest::sweep() const {
       held.insert(staged);
     }
   }
-  const auto names = names_in(room_.path());
-  Result<> fine = names ? Result<>() : fail(names.error());
-  for (const std::string& name : names.value_or(std::vector<std::string>())) {
-    const bool needed = Journal::is_record(name) || held.contains(name);
-    fine = fine && !needed ? remove_file(room_.path() / name) : fine;
-  }
-  return fine;
+  return remove_files_if(room_.path(), [&](const std::string& name) {
+    return !Journal::is_record(name) && !held.contains(name);
+  });
 }
 
 }  // namespace sinkd::directory

@@ -47,6 +47,8 @@ class Manifest {
   [[nodiscard]] Result<std::vector<std::string>> own_files_in(const Path& folder) const;
   Result<> replace(const std::string& table, const Path& folder);
   Result<> publish(const std::string& staged, const Path& target) const;
+  Result<> publish_files(Call& call) const;
+  Result<> remove_replaced_files(Call& call) const;
   Stamp next_stamp();
 
   Path root_;

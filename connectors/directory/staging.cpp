@@ -90,13 +90,19 @@ Result<> Staging::add(const TableRef& table, const formats::Records& records) {
     bytes.append(records.bytes[record.value]).append(line_end);
   }
   unwritten_bytes_ += bytes.size();
-  Result<> fine = bytes.size() >= most_unwritten_of_one ? flush(*growing) : Result<>();
   if (unwritten_bytes_ >= most_unwritten_of_all) {
-    for (Draft& draft : drafts_) {
-      fine = fine && !draft.unwritten.empty() ? flush(draft) : fine;
+    return flush_all();
+  }
+  return bytes.size() >= most_unwritten_of_one ? flush(*growing) : Result<>();
+}
+
+Result<> Staging::flush_all() {
+  for (Draft& draft : drafts_) {
+    if (Result<> flushed = draft.unwritten.empty() ? Result<>() : flush(draft); !flushed) {
+      return flushed;
     }
   }
-  return fine;
+  return {};
 }
 
 Result<> Staging::flush(Draft& draft) {
@@ -116,11 +122,11 @@ Result<> Staging::flush(Draft& draft) {
 Result<std::vector<StagedFile>> Staging::finish(Call& call) {
   std::vector<StagedFile> files;
   for (Draft& draft : drafts_) {
-    Result<> fine =
-        call.stopped() ? fail(passing_error("stopped while writing files")) : flush(draft);
-    fine = fine ? finish(draft, call) : fine;
-    if (!fine) {
-      return fail(fine.error());
+    if (call.stopped()) {
+      return fail(passing_error("stopped while writing files"));
+    }
+    if (const Result<> finished = finish(draft, call); !finished) {
+      return fail(finished.error());
     }
     files.push_back({.table = draft.table, .name = draft.name});
     call.moved("writing files");
@@ -129,6 +135,9 @@ Result<std::vector<StagedFile>> Staging::finish(Call& call) {
 }
 
 Result<> Staging::finish(Draft& draft, Call& call) {
+  if (Result<> flushed = flush(draft); !flushed) {
+    return flushed;
+  }
   if (options_.format == FileFormat::parquet) {
     return convert_to_parquet(draft, call);
   }

@@ -50,6 +50,7 @@ class Staging {
 
   Result<formats::Encoder*> encoder_for(const Table& table);
   Result<> add(const TableRef& table, const formats::Records& records);
+  Result<> flush_all();
   Result<> flush(Draft& draft);
   Result<> finish(Draft& draft, Call& call);
   Result<> convert_to_parquet(Draft& draft, Call& call);

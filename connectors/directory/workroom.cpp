@@ -24,9 +24,13 @@ Result<> make_durable_folder(const Path& folder) {
   if (!is_missing(folder)) {
     return require_writable(folder);
   }
-  Result<> fine = make_durable_folder(folder.parent_path());
-  fine = fine ? make_folder(folder) : fine;
-  return fine ? sync_folder(folder.parent_path()) : fine;
+  if (Result<> above = make_durable_folder(folder.parent_path()); !above) {
+    return above;
+  }
+  if (Result<> made = make_folder(folder); !made) {
+    return made;
+  }
+  return sync_folder(folder.parent_path());
 }
 
 }  // namespace
@@ -75,12 +79,12 @@ Result<Workroom> Workroom::take(const Path& home, Call& call) {
 /// Of two that race, one fails: a rename cannot replace a folder that is not empty.
 Result<> Workroom::create() const {
   const Path home = path_.parent_path();
-  Result<> fine = make_durable_folder(aside() / path_.filename());
-  fine = fine ? move(aside(), home) : fine;
-  if (!fine) {
+  const Result<> made = make_durable_folder(aside() / path_.filename());
+  if (Result<> placed = made ? move(aside(), home) : made; !placed) {
     std::ignore = remove_folder(aside());
+    return placed;
   }
-  return fine ? sync_folder(home.parent_path()) : fine;
+  return sync_folder(home.parent_path());
 }
 
 Path Workroom::aside() const {
@@ -107,12 +111,18 @@ Result<> Workroom::require_ours() const {
 
 Result<> Workroom::destroy() const {
   const Path home = path_.parent_path();
-  Result<> fine = move(home, aside());
-  fine = fine ? sync_folder(home.parent_path()) : fine;
-  fine = fine ? remove_folder(aside()) : fine;
+  if (Result<> moved = move(home, aside()); !moved) {
+    return moved;
+  }
+  if (Result<> durable = sync_folder(home.parent_path()); !durable) {
+    return durable;
+  }
+  if (Result<> removed = remove_folder(aside()); !removed) {
+    return removed;
+  }
   // `.sinkd` goes too, unless another job is in it.
   std::ignore = remove_file(home.parent_path());
-  return fine;
+  return {};
 }
 
 }  // namespace sinkd::directory

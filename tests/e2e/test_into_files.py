@@ -30,6 +30,12 @@ def log_sink(log, directory, *, node="node-1", **keys):
     return {"node": node, "sinks": {"app": {**job, **QUICK, **keys}}}
 
 
+def database_sink(database, name, source, directory, form="jsonl", **into):
+    job = {"from": source, "into": {"directory": str(directory), **into}, "format": form}
+    connection = {"type": "postgres", "url": database.url()}
+    return {"connections": {"db": connection}, "sinks": {name: {**job, **QUICK}}}
+
+
 def messages(folder):
     return [row["message"] for row in rows_in(folder)]
 
@@ -162,13 +168,7 @@ def test_each_change_is_a_row_that_says_what_happened(daemon, database, out, for
         "CREATE TABLE notes (id int PRIMARY KEY, body text NOT NULL);"
         "ALTER TABLE notes ALTER body SET STORAGE EXTERNAL; INSERT INTO notes VALUES (1, 'a')"
     )
-    job = {"from": {"connection": "db", "table": "notes"}, "into": {"directory": str(out)}}
-    daemon.start(
-        {
-            "connections": {"db": {"type": "postgres", "url": database.url()}},
-            "sinks": {name: {**job, **QUICK, "format": form}},
-        }
-    )
+    daemon.start(database_sink(database, name, {"connection": "db", "table": "notes"}, out, form))
     daemon.catch_up(name)
     database.execute(
         "INSERT INTO notes VALUES (2, repeat('x', 9000))",
@@ -189,3 +189,37 @@ def test_each_change_is_a_row_that_says_what_happened(daemon, database, out, for
     ]
     checked = daemon.run("check")
     assert "REPLICA IDENTITY FULL" in checked.stdout + checked.stderr
+
+
+def test_a_sink_that_is_reset_replaces_its_files_and_then_appends_again(daemon, log, out):
+    log.write(3)
+    daemon.start(log_sink(log, out, into={"directory": str(out), "if_not_empty": "replace"}))
+    daemon.catch_up("app")
+    (earlier,) = visible_files(out)
+
+    daemon.run("reset", "app", "--yes")
+    daemon.catch_up("app")
+    log.write(3)
+    daemon.catch_up("app")
+
+    assert not earlier.exists()
+    assert_exactly_once(messages(out), log.lines)
+
+
+def test_a_table_that_is_reset_is_the_only_one_replaced(daemon, database, out):
+    name = unique_name()
+    database.create_orders("a")
+    database.create_orders("b")
+    source = {"connection": "db", "tables": ["a", "b"]}
+    daemon.start(database_sink(database, name, source, out, if_not_empty="replace"))
+    daemon.catch_up(name)
+    database.execute("DELETE FROM a WHERE id = 1; DELETE FROM b WHERE id = 1")
+    daemon.catch_up(name)
+
+    daemon.run("reset", name, "--table", "public.a", "--yes")
+    daemon.catch_up(name)
+    database.execute("INSERT INTO a VALUES (4)")
+    daemon.catch_up(name)
+
+    assert [(row["_op"], row["id"]) for row in rows_in(out / "a")] == [("r", 2), ("r", 3), ("c", 4)]
+    assert [row["_op"] for row in rows_in(out / "b")] == ["r", "r", "r", "d"]

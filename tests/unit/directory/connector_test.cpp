@@ -82,6 +82,11 @@ TEST_F(DirectoryKeys, ATopicWithNoConnectionAsksForOne) {
   EXPECT_THAT(mistakes("topic: t"), ElementsAre(HasSubstr("into.connection: is missing")));
 }
 
+TEST_F(DirectoryKeys, ADirectoryWithAConnectionAsksForNone) {
+  EXPECT_THAT(mistakes("connection: db, directory: out"),
+              testing::Contains(HasSubstr("remove `connection`")));
+}
+
 TEST_F(DirectoryKeys, AJobMayNotTailItsOwnOutput) {
   from = "files: '/logs/**'";
   EXPECT_THAT(mistakes("directory: /logs/out"), ElementsAre(HasSubstr("its own output")));
