@@ -248,3 +248,16 @@ def test_releasing_a_stream_that_has_ended_drops_its_slot(daemon, table_sink, da
     daemon.run("release", table_sink.name, "--yes")
 
     assert database.slots() == {} and database.publications() == []
+
+
+def test_a_cutover_brings_a_table_and_a_column_that_no_row_has_shown(copy):
+    copy.source.create_orders()
+    copy.follow("cdc")
+    copy.source.execute(
+        "CREATE TABLE later (id int PRIMARY KEY)", "ALTER TABLE orders ADD note text"
+    )
+
+    copy.stream("finish")
+
+    assert copy.target.rows("TABLE later") == []
+    assert copy.target.column("SELECT note FROM orders") == [None] * 3
