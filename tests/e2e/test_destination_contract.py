@@ -8,11 +8,28 @@ import pytest
 
 from harness import Database, LogFile, assert_exactly_once, eventually, unique_name
 from harness.files import rows_in
+from harness.load import as_streams, run_stream
 from harness.sink import QUICK
 from testbed import ApiKey, spawn, temporary_postgres
 
 
+def after_changes(changes):
+    """The rows that are left by pairs of an operation and a row."""
+    rows = {}
+    for op, row in changes:
+        if op == "t":
+            rows.clear()
+        elif op == "d":
+            del rows[row["id"]]
+        else:
+            assert (row["id"] in rows) == (op == "u"), (op, row)
+            rows[row["id"]] = row
+    return list(rows.values())
+
+
 class IntoKafka:
+    objection = "max.message.bytes"
+
     def __init__(self, request):
         self.kafka, self.relay = map(request.getfixturevalue, ("kafka", "relay"))
         self.topic = unique_name()
@@ -28,6 +45,10 @@ class IntoKafka:
     def rows(self):
         return [record.json() for record in self.kafka.read(self.topic)]
 
+    def mirror(self):
+        events = [record.json() for record in self.kafka.read(self.topic) if record.value]
+        return after_changes((event["op"], event["after"] or event["before"]) for event in events)
+
     def make_strict(self):
         """A topic takes records of up to 1 MB as it is."""
 
@@ -39,6 +60,8 @@ class IntoKafka:
 
 
 class IntoPostgres:
+    objection = "value too long"
+
     def __init__(self, request):
         self.database = Database(request.getfixturevalue("target_server"))
         self.connections = {"target": {"type": "postgres", "url": self.database.url()}}
@@ -47,6 +70,9 @@ class IntoPostgres:
     def rows(self):
         rows = self.database.column("SELECT to_jsonb(t.*) FROM copied t")
         return sorted(rows, key=lambda row: row.get("offset", row.get("id")))
+
+    def mirror(self):
+        return self.rows()
 
     def make_strict(self):
         self.database.execute("CREATE TABLE copied (id int, item varchar(20), due date, _op text)")
@@ -71,6 +97,8 @@ class IntoPostgres:
 
 
 class IntoFiles:
+    objection = "column 'due'"
+
     def __init__(self, request):
         self.out = request.getfixturevalue("folder") / "out"
         self.connections = {}
@@ -78,6 +106,9 @@ class IntoFiles:
 
     def rows(self):
         return rows_in(self.out)
+
+    def mirror(self):
+        return after_changes((row["_op"], row) for row in self.rows())
 
     def make_strict(self):
         """Parquet has no infinite date as it is."""
@@ -126,8 +157,9 @@ def log(folder):
 
 
 def config(target, name, source, connections=None, **keys):
-    """Everything is appended, so that a repeat would show."""
+    """Everything is appended, so that a repeat would show. `envelope=None` gives the default."""
     job = {"from": source, "envelope": "append", **target.keys, **QUICK, **keys}
+    job = {key: value for key, value in job.items() if value is not None}
     connections = target.connections | (connections or {})
     return {"node": "node-1", "connections": connections, "sinks": {name: job}}
 
@@ -142,13 +174,17 @@ def assert_delivered(daemon, target, name, log):
     assert_exactly_once([row["message"] for row in target.rows()], log.lines)
 
 
-def capture(daemon, target, name, database):
+def orders_config(target, name, database, **keys):
+    connections = {"source": {"type": "postgres", "url": database.url()}}
+    return config(target, name, {"connection": "source", "table": "orders"}, connections, **keys)
+
+
+def capture(daemon, target, name, database, **keys):
     database.execute(
         "CREATE TABLE orders (id int PRIMARY KEY, item text, due date);"
         "INSERT INTO orders VALUES (1, 'first')"
     )
-    connections = {"source": {"type": "postgres", "url": database.url()}}
-    daemon.start(config(target, name, {"connection": "source", "table": "orders"}, connections))
+    daemon.start(orders_config(target, name, database, **keys))
     daemon.catch_up(name)
 
 
@@ -199,7 +235,8 @@ def test_a_bad_record_holds_back_only_what_follows_it_until_it_is_skipped(
         "(4, 'good', NULL)"
     )
 
-    assert "public.orders" in daemon.wait_for(name, "stalled")["error"]
+    error = daemon.wait_for(name, "stalled")["error"]
+    assert all(part in error for part in ("public.orders", "(id)=(3)", target.objection)), error
     assert [row["id"] for row in target.rows()] == [1, 2]
     daemon.run("skip", name, "--yes")
     daemon.catch_up(name)
@@ -219,3 +256,31 @@ def test_a_new_column_arrives_with_the_rows_that_follow_it(daemon, target, name,
     daemon.catch_up(name)
     assert [(row["id"], row.get("size")) for row in target.rows()] == [(1, None), (2, None), (3, 7)]
     assert daemon.errors(name) == []
+
+
+def test_the_default_envelope_mirrors_every_kind_of_change_over_a_crash(
+    daemon, target, name, database
+):
+    capture(daemon, target, name, database, envelope=None)
+    with target.losing_an_answer(daemon, crash=True):
+        database.execute(
+            "TRUNCATE orders; INSERT INTO orders SELECT generate_series(2, 5), 'new';"
+            "DELETE FROM orders WHERE id = 2; UPDATE orders SET id = 6 WHERE id = 3"
+        )
+    database.execute("UPDATE orders SET item = 'changed' WHERE id = 4")
+
+    daemon.start()
+    daemon.catch_up(name)
+    mirrored = sorted((row["id"], row["item"]) for row in target.mirror())
+    assert mirrored == [(4, "changed"), (5, "new"), (6, "new")]
+
+
+def test_a_load_goes_on_exactly_where_its_limit_ended_it(daemon, target, name, database):
+    database.create_orders(rows=5)
+    limits = {"number_of_events": 3}
+    daemon.configure(as_streams(orders_config(target, name, database, limits=limits), "load"))
+
+    assert run_stream(daemon, name)["state"] == "EVENT_LIMIT_REACHED"
+    assert [row["id"] for row in target.rows()] == [1, 2, 3]
+    assert run_stream(daemon, name)["state"] == "FINISHED"
+    assert target.rows() == [{"id": n, "item": f"item {n}", "n": 0} for n in range(1, 6)]
