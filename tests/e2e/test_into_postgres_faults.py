@@ -221,3 +221,12 @@ def test_a_row_that_breaks_a_bypassed_foreign_key_fails_the_load(copy: Copy) -> 
     copy.target.execute("CREATE TABLE items (parent int REFERENCES orders)")
     copy.configure("load")
     assert "(7) violates foreign key constraint items_parent_fkey" in copy.failure()
+
+
+def test_the_progress_table_s_format_version_1_opens_and_a_newer_one_does_not(copy: Copy) -> None:
+    copy.target.execute(Path(__file__).with_name("progress-table-v1.sql").read_text())
+    copy.name = "released"
+    copy.configure("load")
+    assert "was edited from sales.copied to public.orders" in copy.check(status=1)
+    copy.target.execute("UPDATE _sinkd_progress SET value = '2' WHERE key = '_format'")
+    assert "format version 2" in copy.failure("--fresh")
