@@ -7,6 +7,8 @@ namespace {
 constexpr int batches_in_flight = 2;
 constexpr std::size_t small_batch_bytes = CommitSize::smallest;
 constexpr std::size_t large_batch_bytes = 512 << 10;
+/// A database idles between two writes, which slows a stream that fills it.
+constexpr std::size_t bulk_batch_bytes = 2 << 20;
 constexpr Duration longest_wait = std::chrono::seconds(1);
 
 }  // namespace
@@ -83,11 +85,16 @@ void Intake::read() {
     buffer = std::move(spare_.back());
     spare_.pop_back();
   }
-  if (!drained_ && !buffer->lease) {
-    buffer->lease = flow_.context.memory.try_lease(large_batch_bytes);
+  const bool in_bulk = flow_.plan.stream && flow_.plan.destination.builds_tables;
+  for (const std::size_t bytes :
+       {in_bulk ? bulk_batch_bytes : large_batch_bytes, large_batch_bytes}) {
+    if (!drained_ && !buffer->lease) {
+      buffer->lease = flow_.context.memory.try_lease(bytes);
+      buffer->leased_bytes = bytes;
+    }
   }
   const Want want{.max_rows = std::min(quota_.value_or(events_left_), events_left_),
-                  .max_bytes = std::min(buffer->lease ? large_batch_bytes : small_batch_bytes,
+                  .max_bytes = std::min(buffer->lease ? buffer->leased_bytes : small_batch_bytes,
                                         flow_.hindsight.commit_size.limit()),
                   .wait = drained_ && !quota_ ? std::min(longest_wait, flow_.plan.stall_after / 4)
                                               : Duration::zero(),

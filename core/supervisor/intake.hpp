@@ -10,6 +10,7 @@ namespace sinkd {
 struct Buffer {
   Batch batch;
   std::unique_ptr<MemoryBudget::Lease> lease;
+  std::size_t leased_bytes = 0;
 };
 
 /// The source's side of a running attempt: keeps batches read ahead, and passes acknowledgements.

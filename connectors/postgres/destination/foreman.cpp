@@ -10,6 +10,14 @@
 namespace sinkd::postgres::into {
 namespace {
 
+/// Stops at the first that fails.
+template <typename... Steps>
+Result<> in_turn(const Steps&... steps) {
+  Result<> done;
+  ((done = done ? steps() : done), ...);
+  return done;
+}
+
 /// Once the target has been made to fit the shape.
 Memory memory_of(const Target& target) {
   Memory memory =
@@ -30,47 +38,38 @@ Memory memory_of(const Target& target) {
 }  // namespace
 
 Result<Delta> Foreman::define() {
-  const Settings& settings = crew_.settings;
   const Progress& made = crew_.progress.made();
-  commits_steps_ = true;
-  Result<> done = admit();
-  done = done ? round(add_labels) : done;
-  commits_steps_ = false;
-  done = done ? create_tables() : done;
-  done = done ? round([&](Script& script) { make_way_for_rows(script, made, settings); }) : done;
-  done = done ? empty_tables() : done;
-  // One at a time, since tables may share a target.
-  for (std::size_t place = 0; done && place < tables_.size(); ++place) {
-    done = round([&](Script& script) { evolve(script, site_.targets[place], settings); });
-  }
-  done = done ? for_own_targets([&](Script& script, const Target& target) {
+  const auto make_way = [&](Script& script) { make_way_for_rows(script, made, crew_.settings); };
+  const auto add_keys = [&](Script& script, const Target& target) {
     if (target.begins) {
-      add_parts(script, target, Phase::created, made, settings);
+      add_parts(script, target, Phase::created, made, crew_.settings);
     }
-  })
-              : done;
-  done = done ? crew_.writer.learn(site_, call_) : done;
+  };
+  commits_steps_ = true;
+  if (const Result<> ready = in_turn([&] { return admit(); }, [&] { return round(add_labels); });
+      !ready) {
+    return fail(ready.error());
+  }
+  commits_steps_ = false;
+  const Result<> done = in_turn([&] { return create_tables(); }, [&] { return round(make_way); },
+                                [&] { return empty_tables(); }, [&] { return evolve_tables(); },
+                                [&] { return for_own_targets(add_keys); },
+                                [&] { return crew_.writer.learn(site_, call_); });
   return done ? conclude(false) : fail(done.error());
 }
 
 Result<Delta> Foreman::complete(Stage stage) {
+  const Progress& made = crew_.progress.made();
+  const auto drop_stale = [&](Script& script) { drop_stale_parts(script, made); };
+  const auto add_indexes = [&](Script& script, const Target& target) {
+    add_parts(script, target, Phase::copied, made, crew_.settings);
+  };
   commits_steps_ = true;
-  Result<> done = inspect();
-  for (const Target& target : site_.targets) {
-    if (done && target.memory && (!target.standing || target.standing->oid != target.memory->oid)) {
-      done = fail(table_is_gone(crew_.settings, target.table->full_name(), target.name));
-    }
-  }
-  done =
-      done ? round([&](Script& script) { drop_stale_parts(script, crew_.progress.made()); }) : done;
-  if (done && stage == Stage::finished) {
-    done = finish();
-  } else if (done) {
-    done = for_own_targets([&](Script& script, const Target& target) {
-      add_parts(script, target, Phase::copied, crew_.progress.made(), crew_.settings);
-    });
-  }
-  done = done ? crew_.writer.learn(site_, call_) : done;
+  const Result<> done =
+      in_turn([&] { return crew_.writer.verify(true, call_); }, [&] { return inspect(); },
+              [&] { return round(drop_stale); },
+              [&] { return stage == Stage::finished ? finish() : for_own_targets(add_indexes); },
+              [&] { return crew_.writer.learn(site_, call_); });
   return done ? conclude(true) : fail(done.error());
 }
 
@@ -85,15 +84,15 @@ Result<> Foreman::create_tables() {
     return {};
   }
   std::set<TableName> created;
-  Result<> done = run(
-      {.doing = "wait for another job to create its tables", .sql = std::string(creation_lock)});
-  done = done ? admit() : done;
-  done = done ? for_each_target([&](Script& script, const Target& target) {
+  const Step take_turn{.doing = "wait for another job to create its tables",
+                       .sql = std::string(creation_lock)};
+  const auto create = [&](Script& script, const Target& target) {
     if (!target.standing && created.insert(target.name).second) {
       create_table(script, target);
     }
-  })
-              : done;
+  };
+  Result<> done = in_turn([&] { return run(take_turn); }, [&] { return admit(); },
+                          [&] { return for_each_target(create); });
   for (Target& target : site_.targets) {
     if (done && created.contains(target.name)) {
       crew_.progress.note_made({{std::to_string(target.standing->oid), target.name.full()}});
@@ -115,32 +114,37 @@ Result<> Foreman::empty_tables() {
   if (!has_rows) {
     return {};
   }
-  Result<> done = crew_.writer.learn(site_, call_);
-  done = done ? crew_.writer.empty(tables, call_) : done;
-  return done ? inspect() : done;
+  return in_turn([&] { return crew_.writer.learn(site_, call_); },
+                 [&] { return crew_.writer.empty(tables, call_); }, [&] { return inspect(); });
+}
+
+/// One at a time, since tables may share a target.
+Result<> Foreman::evolve_tables() {
+  Result<> done;
+  for (std::size_t place = 0; done && place < tables_.size(); ++place) {
+    done = round([&](Script& script) { evolve(script, site_.targets[place], crew_.settings); });
+  }
+  return done;
 }
 
 Result<> Foreman::finish() {
   const Progress& made = crew_.progress.made();
-  const Settings& settings = crew_.settings;
-  Result<> done = round(add_labels);
-
-  const std::initializer_list<Planner> for_own{
-      [&](Script& script, const Target& target) {
-        if (target.table->structure && settings.has_changes) {
-          settle_columns(script, target, settings);
-        }
-      },
-      [&](Script& script, const Target& target) {
-        add_parts(script, target, Phase::finished, made, settings);
-      },
-      [&](Script& script, const Target& target) { add_foreign_keys(script, target, made); },
-      bring_neighbours};
-  for (const Planner& plan : for_own) {
-    done = done ? for_own_targets(plan) : done;
-  }
-  done = done ? look_for_orphans(crew_.session, site_, call_) : done;
-  return done ? for_each_target(advance_sequences) : done;
+  const auto settle = [&](Script& script, const Target& target) {
+    if (target.table->structure && crew_.settings.has_changes) {
+      settle_columns(script, target, crew_.settings);
+    }
+  };
+  const auto add_rest = [&](Script& script, const Target& target) {
+    add_parts(script, target, Phase::finished, made, crew_.settings);
+  };
+  const auto relate = [&](Script& script, const Target& target) {
+    add_foreign_keys(script, target, made);
+  };
+  return in_turn([&] { return round(add_labels); }, [&] { return for_own_targets(settle); },
+                 [&] { return for_own_targets(add_rest); }, [&] { return for_own_targets(relate); },
+                 [&] { return for_own_targets(bring_neighbours); },
+                 [&] { return look_for_orphans(crew_.session, site_, call_); },
+                 [&] { return for_each_target(advance_sequences); });
 }
 
 Result<Delta> Foreman::conclude(bool indexed) {
@@ -222,6 +226,11 @@ Result<> Foreman::inspect() {
     return fail(site.error());
   }
   site_ = std::move(*site);
+  for (const Target& target : site_.targets) {
+    if (target.memory && target.memory->target == target.name && !target.standing) {
+      return fail(table_is_gone(crew_.settings, target.table->full_name(), target.name));
+    }
+  }
   return {};
 }
 

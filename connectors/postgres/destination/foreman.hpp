@@ -32,6 +32,7 @@ class Foreman {
   Result<> admit();
   Result<> create_tables();
   Result<> empty_tables();
+  Result<> evolve_tables();
   Result<> finish();
   /// What there is new to remember. With nothing, no commit follows, so it commits itself.
   Result<Delta> conclude(bool indexed);
