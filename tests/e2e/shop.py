@@ -27,7 +27,8 @@ CREATE TABLE products (
   id serial PRIMARY KEY, sku varchar(12) NOT NULL, price amount, tags text[] DEFAULT '{}',
   weight span, details jsonb, gross numeric GENERATED ALWAYS AS (price * 1.2) STORED,
   CONSTRAINT one_sku UNIQUE (sku) INCLUDE (price));
-CREATE INDEX ON products USING gin (tags); CREATE INDEX cheap ON products (lower(sku) DESC) WHERE price < 5;
+CREATE INDEX ON products USING gin (tags);
+CREATE INDEX cheap ON products (lower(sku) DESC) WHERE price < 5;
 ALTER TABLE products ALTER details SET STORAGE EXTERNAL, ALTER sku SET STATISTICS 200;
 CREATE TABLE stock (product int REFERENCES products, region char(2) REFERENCES regions, count int,
                     PRIMARY KEY (product, region));
@@ -58,7 +59,8 @@ CREATE TABLE later_1 PARTITION OF later FOR VALUES WITH (MODULUS 2, REMAINDER 1)
 CREATE INDEX own_name ON payments_2025 ("order"); CREATE INDEX ON payments ("order");
 CREATE INDEX ON later_1 (sum);
 ALTER TABLE payments ADD FOREIGN KEY ("order") REFERENCES orders ON DELETE SET NULL;
-CREATE TABLE audit.history (customer bigint, delta int, at timestamp DEFAULT '2026-01-01', note json);
+CREATE TABLE audit.history (
+  customer bigint, delta int, at timestamp DEFAULT '2026-01-01', note json);
 ALTER TABLE audit.history REPLICA IDENTITY FULL;
 COMMENT ON TABLE orders IS 'What''s been bought'; COMMENT ON COLUMN orders.token IS '{table}';
 COMMENT ON INDEX cheap IS 'for the sale'; COMMENT ON CONSTRAINT modest ON accounts IS 'by law';
@@ -68,7 +70,8 @@ INSERT INTO customers (email, home, referrer)
   SELECT 'C' || i || '@x.org', ROW('Main St, ' || i, '1234')::place, 100 + i % 200
   FROM generate_series(1, 200) i;
 INSERT INTO accounts SELECT id, 1e6 FROM customers;
-INSERT INTO products (sku, price, weight) SELECT 's' || i, i, span(0, i) FROM generate_series(1, 50) i;
+INSERT INTO products (sku, price, weight)
+  SELECT 's' || i, i, span(0, i) FROM generate_series(1, 50) i;
 INSERT INTO stock SELECT id, code, 1000 FROM products, regions;
 INSERT INTO orders (customer) SELECT 100 + i % 200 FROM generate_series(1, 5000) i;
 INSERT INTO items SELECT id, line, 1 + id % 50, line FROM orders, generate_series(1, 3) line;

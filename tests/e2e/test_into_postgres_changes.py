@@ -27,7 +27,7 @@ def test_any_order_of_changes_to_few_keys_gives_the_source_s_rows(copy: Copy) ->
         counted = f"WHERE id = (SELECT id FROM counted ORDER BY id OFFSET {one % 5} LIMIT 1)"
         return rng.choice(
             [
-                f"INSERT INTO t VALUES ({one}, {other}, {n}, {LARGE} || {n}) ON CONFLICT DO NOTHING",
+                f"INSERT INTO t VALUES ({one}, {other}, {n}, {LARGE}||{n}) ON CONFLICT DO NOTHING",
                 f"UPDATE t SET n = {n} WHERE id = {one}",
                 f"UPDATE t SET id = {other} WHERE id = {one} AND {other} NOT IN (SELECT id FROM t)",
                 f"UPDATE t SET rank = -1 WHERE rank = {one}; UPDATE t SET rank = {one} "

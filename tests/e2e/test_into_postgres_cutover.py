@@ -156,8 +156,8 @@ def test_a_definition_that_changes_while_following_is_the_same_at_the_finish(cop
     copy.source.execute(
         """
         CREATE TYPE mood AS ENUM ('sad', 'glad');
-        CREATE TABLE t (id int PRIMARY KEY, mood mood, code varchar(2), n int NOT NULL, old int NOT NULL,
-                        CONSTRAINT small CHECK (n < 10)) PARTITION BY RANGE (id);
+        CREATE TABLE t (id int PRIMARY KEY, mood mood, code varchar(2), n int NOT NULL,
+                        old int NOT NULL, CONSTRAINT small CHECK (n < 10)) PARTITION BY RANGE (id);
         CREATE TABLE t_1 PARTITION OF t FOR VALUES FROM (0) TO (100);
         INSERT INTO t VALUES (1, 'sad', 'ab', 1, 1), (2, 'sad', 'ab', 1, 1)
         """

@@ -66,10 +66,14 @@ def test_a_value_that_does_not_fit_fails_the_stream_with_the_table_and_the_key(c
 def test_skip_leaves_out_only_the_rows_that_are_refused(copy: Copy) -> None:
     copy.target.execute("CREATE TABLE known (n int PRIMARY KEY); INSERT INTO known VALUES (0)")
     deferred = "REFERENCES known DEFERRABLE INITIALLY DEFERRED"
-    existing_orders(copy, f"id int PRIMARY KEY CHECK (id % 100 <> 2), item char(8), n int {deferred}")
+    existing_orders(
+        copy, f"id int PRIMARY KEY CHECK (id % 100 <> 2), item char(8), n int {deferred}"
+    )
     copy.source.execute("INSERT INTO orders SELECT generate_series(4, 300)")
     copy.follow(on_bad_record="skip")
-    copy.change("UPDATE orders SET item = 'far too long' WHERE id = 1; UPDATE orders SET n = 1 WHERE id = 3")
+    copy.change(
+        "UPDATE orders SET item = 'far too long' WHERE id = 1; UPDATE orders SET n = 1 WHERE id = 3"
+    )
     keys = [row["key"] for row in copy.daemon.sql("SELECT key FROM rejected_records ORDER BY 1")]
     assert keys == [f"(id)=({n})" for n in (1, 102, 2, 202, 3)]
     assert copy.target.value("SELECT count(*) FROM orders WHERE n = 0") == 297
@@ -94,7 +98,8 @@ def test_each_missing_right_comes_with_the_grant_that_mends_it(copy: Copy) -> No
 def test_foreign_keys_that_the_role_cannot_bypass_get_the_changes_in_order(copy: Copy) -> None:
     tables = """
         CREATE TABLE a (id int PRIMARY KEY);
-        CREATE TABLE b (a int REFERENCES a ON UPDATE CASCADE ON DELETE CASCADE, n int, PRIMARY KEY (a, n))
+        CREATE TABLE b (a int REFERENCES a ON UPDATE CASCADE ON DELETE CASCADE, n int,
+                        PRIMARY KEY (a, n))
     """
     role = copy.target.create_role("LOGIN")
     copy.source.execute(tables)
