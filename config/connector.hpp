@@ -28,6 +28,7 @@ struct JobEntry {
   Value format;
   Value envelope;
   Value csv;
+  OnBadRecord on_bad_record = OnBadRecord::stall;
   // Only for a source that has tables.
   Value debezium;
   Value key;

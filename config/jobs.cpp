@@ -115,6 +115,8 @@ JobPlan read_job(const std::string& name, const Value& job, std::optional<Stream
                  .format = job["format"],
                  .envelope = job["envelope"],
                  .csv = job["csv"],
+                 .on_bad_record = job["on_bad_record"].keyword<OnBadRecord>(
+                     {{"stall", OnBadRecord::stall}, {"skip", OnBadRecord::skip}}),
                  .debezium = job["debezium"],
                  .key = job["key"],
                  .on_schema_change = job["on_schema_change"],
@@ -138,8 +140,7 @@ JobPlan read_job(const std::string& name, const Value& job, std::optional<Stream
                                   plan.destination.longest_commit_interval);
   plan.stall_after = job["stall_after"].duration(plan.stall_after);
   plan.retry = read_retry(job["retry"]);
-  plan.on_bad_record = job["on_bad_record"].keyword<OnBadRecord>(
-      {{"stall", OnBadRecord::stall}, {"skip", OnBadRecord::skip}});
+  plan.on_bad_record = entry.on_bad_record;
   plan.digest = std::hash<std::string>()(
       fmt::format("{} {} {}", job.place().digest(), connections.digest(plan.source.connection),
                   connections.digest(plan.destination.connection)));

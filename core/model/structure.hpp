@@ -114,6 +114,7 @@ struct Structure {
   std::vector<Partition> partitions;  ///< Each after its parent.
   std::string settings;               ///< Actions of an `ALTER TABLE`.
   std::string comment;
+  std::vector<std::string> triggers;  ///< Their names.
   std::string storage;  ///< Changes when the table is rewritten, which loses each `first_value`.
   /// Types and sequences that the job's globs match, though no table may use them.
   Needs neighbours;

@@ -179,3 +179,39 @@ def test_a_definition_that_changes_while_following_is_the_same_at_the_finish(cop
     copy.stream("finish")
     copy.assert_equal()
     copy.assert_same_schema()
+
+
+def test_a_schema_made_beforehand_gets_its_sequences_and_fires_no_trigger_twice(copy: Copy) -> None:
+    schema = """
+        CREATE SEQUENCE numbers; CREATE TABLE t (id int PRIMARY KEY, n int);
+        CREATE FUNCTION bump() RETURNS trigger LANGUAGE plpgsql
+          AS 'BEGIN NEW.n = NEW.n + 1; RETURN NEW; END';
+        CREATE TRIGGER bump BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION bump()
+    """
+    copy.source.execute(schema, "INSERT INTO t VALUES (setval('numbers', 500), 0)")
+    copy.target.execute(schema)
+    copy.configure("load")
+    assert "left behind" not in copy.check()
+    copy.load()
+    copy.assert_equal()
+    assert copy.target.value("SELECT nextval('numbers')") == 501
+
+
+@pytest.mark.parametrize(
+    ("change", "error"),
+    [
+        ("ALTER TABLE t DROP n, ADD n int", "another has its name"),
+        ("DROP TABLE t_1", "still has the partition public.t_1"),
+    ],
+)
+def test_a_cutover_fails_if_rows_have_changed_without_a_trace_in_the_log(
+    copy: Copy, change: str, error: str
+) -> None:
+    copy.source.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, n int) PARTITION BY LIST (id);"
+        "CREATE TABLE t_1 PARTITION OF t DEFAULT; INSERT INTO t VALUES (1, 1)"
+    )
+    copy.follow("cdc")
+    copy.source.execute(change)
+    done = copy.daemon.run("stream", "finish", copy.name, status=1)
+    assert error in done.stdout + done.stderr

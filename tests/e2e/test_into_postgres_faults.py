@@ -99,19 +99,25 @@ def test_foreign_keys_that_the_role_cannot_bypass_get_the_changes_in_order(copy:
     tables = """
         CREATE TABLE a (id int PRIMARY KEY);
         CREATE TABLE b (a int REFERENCES a ON UPDATE CASCADE ON DELETE CASCADE, n int,
-                        PRIMARY KEY (a, n))
+                        large text, PRIMARY KEY (a, n));
+        CREATE TABLE c (a int REFERENCES a ON UPDATE CASCADE ON DELETE SET NULL);
+        ALTER TABLE b ALTER large SET STORAGE EXTERNAL; ALTER TABLE c REPLICA IDENTITY FULL
     """
     role = copy.target.create_role("LOGIN")
     copy.source.execute(tables)
     copy.target.execute(f"GRANT CREATE ON SCHEMA public TO {role}", f"SET ROLE {role}; {tables}")
-    copy.follow(tables=["a", "b"], user=role)
+    copy.follow(tables=["a", "b", "c"], user=role, into={"if_not_empty": "truncate"})
     assert "GRANT SET ON PARAMETER" in copy.check()
     copy.change_at_once(
-        "INSERT INTO a VALUES (1), (2), (3); INSERT INTO b SELECT id, 1 FROM a",
+        "INSERT INTO a VALUES (1), (2), (3); INSERT INTO c TABLE a UNION ALL TABLE a",
+        "INSERT INTO b SELECT id, 1, repeat('x', 9000) FROM a",
         "UPDATE a SET id = 4 WHERE id = 1; UPDATE b SET a = 4, n = 2 WHERE a = 2",
         "DELETE FROM a WHERE id IN (2, 3)",
     )
-    copy.assert_equal("a", "b")
+    copy.assert_equal("a", "b", "c")
+    copy.daemon.run("reset", copy.name, "--table", "public.a", "--yes", status=None)
+    copy.stall("cannot truncate a table referenced")
+    copy.assert_equal("a", "b", "c")
 
 
 @pytest.mark.parametrize("successor", ["", "CREATE TABLE orders (id int, item text, n int)"])
@@ -235,3 +241,21 @@ def test_the_progress_table_s_format_version_1_opens_and_a_newer_one_does_not(co
     assert "was edited from sales.copied to public.orders" in copy.check(status=1)
     copy.target.execute("UPDATE _sinkd_progress SET value = '2' WHERE key = '_format'")
     assert "format version 2" in copy.failure("--fresh")
+
+
+def test_a_query_with_no_key_empties_its_target_only_together_with_all_its_rows(copy: Copy) -> None:
+    copy.target.execute("CREATE TABLE report AS SELECT 7 AS n")
+
+    def configure(query: str) -> None:
+        source = {"connection": "source", "query": query, "name": "report"}
+        copy.configure("load", source=source, into={"if_not_empty": "truncate"})
+
+    configure("SELECT 1 / (id - 3) AS n FROM orders")
+    assert "division by zero" in copy.failure()
+    configure("SELECT 1e10 AS n")
+    assert "integer" in copy.failure()
+    assert contents(copy.target, "report") == ["(7)"]
+    for query, rows in (("SELECT 1 AS n", ["(1)"]), ("SELECT 1 AS n LIMIT 0", [])):
+        configure(query)
+        copy.load()
+        assert contents(copy.target, "report") == rows

@@ -34,8 +34,12 @@ bool is_plain(const TargetColumn& column) {
 
 }  // namespace
 
-Result<> Applier::apply(const Effect& effect) {
+Result<> Applier::apply(const Effect& effect, bool cascades) {
   Result<> applied = remove(effect.removed);
+  if (applied && cascades && route_.way == Route::Way::counted && !effect.removed.empty() &&
+      !effect.added.empty() && session_.rows_changed() == 0) {
+    applied = remove({effect.added.front().cells});
+  }
   applied = applied ? update(effect.updated) : applied;
   if (applied && !effect.replaced.empty()) {
     applied = upsert(effect.replaced, lanes_where([](const Lane&) { return true; }));

@@ -13,7 +13,8 @@ class Applier {
           Call& call)
       : session_(session), preamble_(preamble), batch_(batch), route_(route), call_(call) {}
 
-  Result<> apply(const Effect& effect);
+  /// If `cascades`, the effect is that of one row, which a foreign key may have changed already.
+  Result<> apply(const Effect& effect, bool cascades);
 
   /// After a failure: whether it is the fault of some row, so that the others could go in.
   [[nodiscard]] bool blames_a_row() const;

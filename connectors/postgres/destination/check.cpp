@@ -50,6 +50,29 @@ std::set<std::string> left_behind(Site& site, const Settings& settings, const Pr
   return left;
 }
 
+/// The target may have some of it already.
+void strike_present(std::set<std::string>& left, Session& session, Call& call) {
+  constexpr auto query = R"(
+    SELECT o.type || ' ' || o.identity FROM (
+      SELECT tableoid, oid FROM pg_proc UNION ALL SELECT tableoid, oid FROM pg_class
+      UNION ALL SELECT tableoid, oid FROM pg_trigger UNION ALL SELECT tableoid, oid FROM pg_policy
+      UNION ALL SELECT tableoid, oid FROM pg_extension) it, pg_identify_object(tableoid, oid, 0) o
+    WHERE oid >= 16384)";
+  for (Answer& row : session.ask("list the target's objects", query, call).value_or(Answers())) {
+    left.erase(row.text());
+  }
+}
+
+Finding on_triggers(const Target& target, bool bypassed, const Site& site) {
+  const std::string text =
+      fmt::format("the triggers of {} ({})", target.name.full(), joined(target.standing->triggers));
+  if (bypassed) {
+    return note(text + " do not fire for the job's rows");
+  }
+  return warning(text + " fire for the job's rows, and may change them",
+                 target.repeats_a_trigger() ? Names{bypass_hint(site)} : Names());
+}
+
 Findings on_ties(Session& session, const Site& site, const Settings& settings, Call& call) {
   std::map<Oid, const Target*> targets;
   std::set<Oid> oids;
@@ -67,6 +90,10 @@ Findings on_ties(Session& session, const Site& site, const Settings& settings, C
   Names tied;
   for (const auto& [oid, target] : targets) {
     const Ties& it = ties->at(oid);
+    if (!target->standing->triggers.empty()) {
+      findings.push_back(
+          on_triggers(*target, site.may_bypass && (it.tied || target->repeats_a_trigger()), site));
+    }
     if (it.tied && !target->own) {
       tied.push_back(target->name.full());
     }
@@ -105,7 +132,9 @@ Findings check_site(Session& session, Site site, const Settings& settings, const
                                           target.name.full())));
     }
   }
-  for (const std::string& what : left_behind(site, settings, made)) {
+  std::set<std::string> left = left_behind(site, settings, made);
+  strike_present(left, session, call);
+  for (const std::string& what : left) {
     findings.push_back(note("left behind: " + what));
   }
   return findings;

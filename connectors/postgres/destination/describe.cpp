@@ -58,6 +58,10 @@ void add_partition_column(Found& found, Answer& row) {
   found.partition_columns.push_back(row.text());
 }
 
+void add_trigger(Found& found, Answer& row) {
+  found.structure.triggers.push_back(row.text());
+}
+
 void add_field(Found& found, Answer& row) {
   found.fields.push_back({.field = {.name = row.text(),
                                     .number = row.number(),
@@ -188,6 +192,7 @@ class Description {
   Result<Tables> read() {
     Result<> whole = read_each(queries::tables, add_table);
     whole = whole ? read_each(queries::partition_columns, add_partition_column) : whole;
+    whole = whole ? read_each(queries::triggers, add_trigger) : whole;
     whole = whole ? read_each(queries::fields, add_field) : whole;
     whole = whole ? read_each(queries::parts, add_part) : whole;
     whole = whole ? read_surroundings() : whole;

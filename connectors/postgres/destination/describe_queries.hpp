@@ -39,6 +39,9 @@ constexpr std::string_view partition_columns = R"(
   JOIN pg_depend d ON (classid, objid, refobjid, deptype) = (f.tableoid, f.oid, f.oid, 'i')
   JOIN pg_attribute ON (attrelid, attnum) = (objid, objsubid))";
 
+constexpr std::string_view triggers = R"(
+  SELECT place, tgname FROM family f JOIN pg_trigger ON tgrelid = f.oid AND NOT tgisinternal)";
+
 constexpr std::string_view fields = R"(
   SELECT f.place, a.attname, a.attnum, format_type(a.atttypid, a.atttypmod),
     nullif(a.attcollation, t.typcollation)::regcollation, a.attnotnull,
@@ -125,12 +128,15 @@ constexpr std::string_view left_behind = R"(,
   SELECT o.type || ' ' || o.identity FROM near n, pg_identify_object(classid, objid, 0) o
   WHERE NOT EXISTS (SELECT FROM pg_depend d WHERE (d.classid, d.objid) = (n.classid, n.objid)
                                               AND deptype IN ('e', 'i'))
+  UNION SELECT 'large objects, to which a column of type oid may refer' FROM pg_largeobject_metadata
+  UNION SELECT 'the settings of ALTER DATABASE' FROM pg_db_role_setting
+    JOIN pg_database d ON d.oid = setdatabase WHERE datname = current_database()
   UNION SELECT what || f.oid::regclass FROM family f, LATERAL (VALUES
     ('grants on ', EXISTS (SELECT FROM aclexplode(relacl) WHERE grantee <> relowner) OR
                    EXISTS (SELECT FROM pg_attribute WHERE attrelid = f.oid AND attacl IS NOT NULL)),
     (format('the owner %s of ', relowner::regrole), pg_get_userbyid(relowner) <> current_user),
     ('row security on ', relrowsecurity), ('the tablespace of ', reltablespace <> 0),
-    ('UNLOGGED on ', relpersistence = 'u'),
+    ('UNLOGGED on ', relpersistence = 'u'), ('the OF type of ', reloftype <> 0),
     ('the inheritance of ', level = 0 AND EXISTS (SELECT FROM pg_inherits WHERE inhrelid = f.oid)),
     ('an invalid index on ', EXISTS (SELECT FROM pg_index WHERE indrelid = f.oid AND NOT indisvalid))
   ) fact(what, holds) WHERE holds)";

@@ -63,6 +63,7 @@ Result<Delta> Foreman::complete(Stage stage) {
   const auto drop_stale = [&](Script& script) { drop_stale_parts(script, made); };
   const auto add_indexes = [&](Script& script, const Target& target) {
     add_parts(script, target, Phase::copied, made, crew_.settings);
+    analyze(script, target, crew_.settings);
   };
   commits_steps_ = true;
   const Result<> done =
@@ -111,6 +112,11 @@ Result<> Foreman::empty_tables() {
       has_rows = has_rows || target.standing->has_rows || !among(target.standing->rights, "SELECT");
     }
   }
+  if (crew_.settings.all_or_nothing && site_.targets.front().begins) {
+    crew_.progress.note_made(
+        {{truncation_due, has_rows ? std::optional(tables.front()) : std::nullopt}});
+    return {};
+  }
   if (!has_rows) {
     return {};
   }
@@ -136,15 +142,20 @@ Result<> Foreman::finish() {
   };
   const auto add_rest = [&](Script& script, const Target& target) {
     add_parts(script, target, Phase::finished, made, crew_.settings);
+    analyze(script, target, crew_.settings);
   };
   const auto relate = [&](Script& script, const Target& target) {
     add_foreign_keys(script, target, made);
   };
-  return in_turn([&] { return round(add_labels); }, [&] { return for_own_targets(settle); },
+  const auto count_on = [&](Script& script, const Target& target) {
+    advance_sequences(script, target, crew_.settings);
+  };
+  return in_turn([&] { return first_of(objections_to_finishing(site_, crew_.settings)); },
+                 [&] { return round(add_labels); }, [&] { return for_own_targets(settle); },
                  [&] { return for_own_targets(add_rest); }, [&] { return for_own_targets(relate); },
-                 [&] { return for_own_targets(bring_neighbours); },
+                 [&] { return for_each_target(bring_neighbours); },
                  [&] { return look_for_orphans(crew_.session, site_, call_); },
-                 [&] { return for_each_target(advance_sequences); });
+                 [&] { return for_each_target(count_on); });
 }
 
 Result<Delta> Foreman::conclude(bool indexed) {

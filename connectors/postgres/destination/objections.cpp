@@ -1,6 +1,7 @@
 #include "connectors/postgres/destination/objections.hpp"
 
 #include "connectors/postgres/destination/blueprint.hpp"
+#include "connectors/postgres/destination/script.hpp"
 #include "connectors/postgres/destination/sql.hpp"
 
 namespace sinkd::postgres::into {
@@ -26,7 +27,11 @@ class Examiner {
     }
     if (errors_.empty()) {
       examine_schema();
-      target_.standing ? examine_table() : examine_blueprint();
+      if (target_.standing) {
+        examine_table();
+      } else {
+        examine_blueprint();
+      }
     }
     return errors_;
   }
@@ -165,7 +170,7 @@ class Examiner {
     for (const TargetColumn& column : standing.columns) {
       const bool from_source = target_.blueprint.find(column.name) != nullptr ||
                                (target_.memory && target_.memory->columns.contains(column.name));
-      if (column.needs_a_value() && !from_source && !target_.own) {
+      if (column.needs_a_value() && !from_source) {
         object(fmt::format("the column {} of {} needs a value, and {} has none for it", column.name,
                            name_, source_),
                {alter("ALTER " + identifier(column.name) + " DROP NOT NULL"),
@@ -222,8 +227,7 @@ class Examiner {
     const TargetColumn* const column =
         replaced ? target_.standing->find(field.name) : target_.column_for(field.name);
     const bool gained = target_.memory ? known == nullptr || replaced : target_.own;
-    const std::string again =
-        fmt::format("Or drop the target table, and run {}.", reset_command(settings_, source_));
+
     const std::string name = identifier(field.name);
     if (column == nullptr && gained) {
       examine_needs(field);
@@ -231,15 +235,18 @@ class Examiner {
     } else if (column == nullptr) {
       object(fmt::format("{} has no column {}", name_, field.name),
              {alter(fmt::format("ADD {} {}", name, field.type))});
-    } else if (replaced && !is_renamed(*known)) {
-      object(fmt::format("the column {} of {} was dropped, and another has its name", field.name,
+    } else if (replaced) {
+      examine_replacement(field, *known);
+    } else if (column->generated && field.number != 0 && field.generated.empty() &&
+               !settings_.appends) {
+      object(fmt::format("the column {} is generated in {}, but not in {}", field.name, name_,
                          source_),
-             {alter("DROP " + name), again});
-    } else if (known != nullptr && !replaced && is_converted(field, *known, *column)) {
-      object(
-          fmt::format("the column {} of {} has changed from {} to {}", field.name, source_,
-                      known->type, field.type),
-          {alter(fmt::format("ALTER {0} TYPE {1} USING {0}::text::{1}", name, field.type)), again});
+             {alter(fmt::format("ALTER {} DROP EXPRESSION", name)), "Or use `exclude_columns`."});
+    } else if (known != nullptr && is_converted(field, *known, *column)) {
+      object(fmt::format("the column {} of {} has changed from {} to {}", field.name, source_,
+                         known->type, field.type),
+             {alter(fmt::format("ALTER {0} TYPE {1} USING {0}::text::{1}", name, field.type)),
+              copy_again()});
     }
   }
 
@@ -249,18 +256,29 @@ class Examiner {
       object(fmt::format(
                  "{} has gained the column {}, and its rows got values that are not in the log",
                  source_, field.name),
-             {fmt::format("To copy them, drop the target table, and run {}.",
-                          reset_command(settings_, source_)),
-              alter(fmt::format("ADD {} {}", identifier(field.name), field.type)) +
-                  " to go on with NULL for them instead."});
+             {copy_again(), alter(fmt::format("ADD {} {}", identifier(field.name), field.type)) +
+                                " to go on with NULL for them instead."});
     }
   }
 
-  [[nodiscard]] bool is_renamed(const Memory::Column& known) const {
-    return std::ranges::any_of(target_.blueprint.fields, [&](const Field& it) {
-      return it.number == known.number && target_.carries(it.name) &&
-             target_.under_former_name(it) != nullptr;
-    });
+  /// Another column has taken the name of `known`.
+  void examine_replacement(const Field& field, const Memory::Column& known) {
+    const auto& fields = target_.blueprint.fields;
+    const auto former = std::ranges::find(fields, known.number, &Field::number);
+    if (former == fields.end()) {
+      object(fmt::format("the column {} of {} was dropped, and another has its name", field.name,
+                         source_),
+             {alter("DROP " + identifier(field.name)), copy_again()});
+    } else if (!target_.carries(former->name) || target_.under_former_name(*former) == nullptr) {
+      object(fmt::format("the column {} of {} is now called {}, and another has its name",
+                         field.name, source_, former->name),
+             {copy_again()});
+    }
+  }
+
+  [[nodiscard]] std::string copy_again() const {
+    return fmt::format("To copy the table again, drop it in the target, and run {}.",
+                       reset_command(settings_, source_));
   }
 
   /// A type that the user chose for the target is theirs to judge.
@@ -287,6 +305,29 @@ Errors objections(const Site& site, const Settings& settings) {
       if (std::ranges::count(errors, error) == 0) {
         errors.push_back(std::move(error));
       }
+    }
+  }
+  return errors;
+}
+
+Errors objections_to_finishing(const Site& site, const Settings& settings) {
+  if (!settings.has_changes) {
+    return {};
+  }
+  Errors errors = objections(site, settings);
+  for (const Target& target : site.targets) {
+    std::set<TableName> strays =
+        target.own && target.table->structure ? target.standing->partitions : std::set<TableName>();
+    for (const Structure::Partition& partition : target.blueprint.partitions) {
+      strays.erase(relocated(partition.name, target));
+    }
+    for (const TableName& stray : strays) {
+      errors.push_back(lasting_error(
+          fmt::format("{} still has the partition {}, which the source no longer has",
+                      target.name.full(), stray.full()),
+          {fmt::format(
+              "In the target, run: DROP TABLE {}; then start the stream and finish it again.",
+              sql(stray))}));
     }
   }
   return errors;

@@ -41,7 +41,11 @@ Result<> look_for_orphans(Session& session, const Site& site, Call& call) {
   if (!ties) {
     return fail(ties.error());
   }
-  std::erase_if(tables, [&](Oid it) { return !site.may_bypass || !ties->at(it).tied; });
+  for (const Target& target : site.targets) {
+    if (!site.may_bypass || !(ties->at(target.standing->oid).tied || target.repeats_a_trigger())) {
+      tables.erase(target.standing->oid);
+    }
+  }
   Result<Answers> searches =
       session.ask("look for foreign keys",
                   fmt::format(searches_query, joined(tables, ","), joined(own, ",")), call);

@@ -39,6 +39,7 @@ Route Route::of(const Target& target, const Settings& settings) {
               .oid = standing.oid,
               .partitioned = standing.kind == 'p',
               .own = target.own,
+              .repeats_a_trigger = target.repeats_a_trigger(),
               .way = way_of(table, settings),
               .marks_operations = settings.marks_operations(),
               .repairs_text = settings.from_files,

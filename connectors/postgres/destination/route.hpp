@@ -32,6 +32,7 @@ struct Route {
   Oid oid = 0;
   bool partitioned = false;
   bool own = false;
+  bool repeats_a_trigger = false;
   std::vector<Lane> lanes;
   Names stored_columns;  ///< All the target's, but for the generated ones.
   Way way = Way::appended;

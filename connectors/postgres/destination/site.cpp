@@ -68,6 +68,10 @@ constexpr auto parts_query = R"(
     UNION SELECT relname FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = c.oid
   ) part(name) ON true)";
 
+constexpr auto triggers_query = R"(
+  SELECT place, tgname FROM target t JOIN pg_trigger ON tgrelid = t.oid
+  WHERE NOT tgisinternal AND tgenabled = 'O')";
+
 constexpr auto stock_row = R"(
   ({}, {}, EXISTS (
      SELECT FROM pg_available_extensions e JOIN pg_available_extension_versions v
@@ -105,6 +109,10 @@ void add_key_column(Standing& standing, Answer& row) {
     standing.unique_keys.emplace_back();
   }
   standing.unique_keys.back().insert(row.text());
+}
+
+void add_trigger(Standing& standing, Answer& row) {
+  standing.triggers.push_back(row.text());
 }
 
 void add_part(Standing& standing, Answer& row) {
@@ -149,6 +157,7 @@ class Inspection {
     for (const auto& step : {std::pair(tables_query, &add_table),
                              {columns_query, &add_column},
                              {keys_query, &add_key_column},
+                             {triggers_query, &add_trigger},
                              {parts_query, &add_part}}) {
       read = !read ? read : each(targets + step.first, [&](Answer& row) {
         std::optional<Standing>& standing = site_.targets.at(row.number<std::size_t>()).standing;

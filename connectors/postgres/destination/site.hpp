@@ -38,7 +38,8 @@ struct Standing {
   char kind = 'r';
   bool has_primary_key = false;
   bool row_security = false;
-  Names rights;  ///< The role's: `SELECT`, `INSERT`.
+  Names rights;    ///< The role's: `SELECT`, `INSERT`.
+  Names triggers;  ///< Those that fire unless they are bypassed.
   std::vector<TargetColumn> columns;
   std::vector<std::set<std::string>> unique_keys;
   std::set<TableName> partitions;
@@ -51,6 +52,11 @@ struct Target {
   [[nodiscard]] TableName source() const { return {.schema = table->schema, .name = table->name}; }
   [[nodiscard]] bool carries(std::string_view column) const {
     return std::ranges::count(table->columns, column, &Column::name) > 0;
+  }
+  /// It has one of the source's triggers, whose work is in the rows already.
+  [[nodiscard]] bool repeats_a_trigger() const {
+    return std::ranges::find_first_of(standing->triggers, blueprint.triggers) !=
+           standing->triggers.end();
   }
   /// Whether the source gave a new column's default to its old rows, and cannot say what that was.
   [[nodiscard]] bool was_filled(const Structure::Field& field) const {

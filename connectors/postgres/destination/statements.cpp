@@ -105,11 +105,13 @@ std::string delete_equal_rows(const Route& route, const Lanes& lanes, const Lane
 }
 
 std::string update_by_key(const Route& route, const Lanes& lanes, const Lanes& old_key) {
-  const Lanes settable = only(written(lanes), [&](const Lane& it) {
-    return !it.column.always_identity && (!it.in_key || !old_key.empty());
-  });
+  Lanes settable = only(written(lanes), [](const Lane& it) { return !it.column.always_identity; });
   if (settable.empty()) {
     return {};
+  }
+  // With nothing else to set, setting the key still tells whether the row is there.
+  if (old_key.empty() && key_of(settable).size() < settable.size()) {
+    settable = only(settable, [](const Lane& it) { return !it.in_key; });
   }
   const Lanes unchanged = unsettable(lanes, old_key);
   return fmt::format(

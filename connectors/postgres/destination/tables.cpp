@@ -21,11 +21,11 @@ std::string column_sql(const Target& target, const Field& field) {
 
 /// Its name and type, with what generates it. `objections` has seen to the needs.
 std::string declaration(Script& script, const Field& field) {
-  script.supply(field.type_needs, field.name);
+  script.supply(field.type_needs, "the column " + field.name);
   std::string text = fmt::format("{} {}{}", identifier(field.name), field.type,
                                  unless_empty(" COLLATE ", field.collation));
   if (!field.generated.empty()) {
-    script.supply(field.expression_needs, field.name);
+    script.supply(field.expression_needs, "the column " + field.name);
     text += fmt::format(" GENERATED ALWAYS AS ({}) {}", field.expression, field.generated);
   }
   return text;
@@ -152,8 +152,8 @@ void allow_nulls(Script& script, const Target& target) {
     }
   }
   for (const TargetColumn& column : target.standing->columns) {
-    const bool from_source =
-        target.own || (target.memory && target.memory->columns.contains(column.name));
+    const bool from_source = target.blueprint.find(column.name) != nullptr ||
+                             (target.memory && target.memory->columns.contains(column.name));
     const auto carried = nullable.find(column.name);
     const bool gets_nulls = carried == nullable.end()
                                 ? column.needs_a_value() && from_source && column.name != op_column
@@ -175,6 +175,11 @@ void settle_column(Script& script, const Target& target, const Field& field,
   }
   if (!column.identity && column.expression.empty()) {
     set_identity(script, target, field);
+  }
+  if (field.sequence && !column.sequence.empty()) {
+    script.add({.doing = "alter the sequence " + column.sequence,
+                .sql = fmt::format("ALTER SEQUENCE {} AS {} {}", column.sequence,
+                                   field.sequence->type, field.sequence->options)});
   }
   if (field.sequence || column.generated || field.expression == column.expression) {
     return;
@@ -262,7 +267,11 @@ void evolve(Script& script, const Target& target, const Settings& settings) {
     if (column == nullptr || !among(freed, column->name)) {
       column = among(freed, field.name) ? nullptr : target.column_for(field.name);
     }
-    column == nullptr ? add_column(script, target, field) : widen(script, target, field, *column);
+    if (column == nullptr) {
+      add_column(script, target, field);
+    } else {
+      widen(script, target, field, *column);
+    }
   }
   if (target.own) {
     add_partitions(script, target);
@@ -294,7 +303,16 @@ void settle_columns(Script& script, const Target& target, const Settings& settin
   add_partitions(script, target);
 }
 
-void advance_sequences(Script& script, const Target& target) {
+void analyze(Script& script, const Target& target, const Settings& settings) {
+  if ((!target.memory || !target.memory->indexed) &&
+      (settings.has_changes || target.standing->kind == 'p')) {
+    script.add({.doing = "analyze " + target.name.full(), .sql = "ANALYZE " + sql(target.name)});
+  }
+}
+
+void advance_sequences(Script& script, const Target& target, const Settings& settings) {
+  const bool keeps_rows =
+      settings.if_not_empty == IfNotEmpty::append || settings.if_not_empty == IfNotEmpty::upsert;
   for (const Field& field : target.blueprint.fields) {
     const Structure::Sequence* const sequence = sequence_of(field);
     const TargetColumn* const column = target.standing->find(field.name);
@@ -304,7 +322,8 @@ void advance_sequences(Script& script, const Target& target) {
     if (sequence->last) {
       advance(script, column->sequence, fmt::format("'{}'::int8", *sequence->last),
               sequence->last_is_taken);
-    } else if (widens(column->base_type, "numeric")) {
+    }
+    if ((keeps_rows || !sequence->last) && widens(column->base_type, "numeric")) {
       advance(
           script, column->sequence,
           fmt::format("(SELECT max({})::int8 FROM {})", identifier(field.name), sql(target.name)),
@@ -314,11 +333,11 @@ void advance_sequences(Script& script, const Target& target) {
 }
 
 void bring_neighbours(Script& script, const Target& target) {
+  const bool mirrors = std::ranges::any_of(
+      script.site().targets, [](const Target& it) { return it.own && it.source() == it.name; });
   for (const auto& need : target.blueprint.neighbours) {
-    if (target.source() != target.name) {
-      if (!script.site().stock.at(need->description()).present) {
-        script.leave(need->description());
-      }
+    if (!mirrors && !script.site().stock.at(need->description()).present) {
+      script.leave(need->description());
     } else if (script.supply({need}, need->description()) && need->sequence &&
                need->sequence->last) {
       advance(script, need->name, fmt::format("'{}'::int8", *need->sequence->last),

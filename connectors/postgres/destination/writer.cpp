@@ -14,6 +14,9 @@ constexpr std::string_view unique_violation = "23505";
 constexpr std::string_view foreign_key_violation = "23503";
 constexpr std::string_view check_violation = "23514";
 
+/// A job that does not skip stops at the first, or at the first after one that a user has let go.
+constexpr std::size_t most_refusals = 4;
+
 constexpr auto strays_query = R"(
   SELECT source FROM unnest({}, {}, {}) t(source, name, oid)
   WHERE to_regclass(name)::oid::text IS DISTINCT FROM oid)";
@@ -38,13 +41,14 @@ bool shows_a_change(const Route& route, std::string_view sqlstate, const std::st
 
 std::string bypass_hint(const Site& site) {
   return fmt::format(
-      "So that rows may come in any order, run: GRANT SET ON PARAMETER session_replication_role TO "
-      "{}; or drop the constraints until the job is done.",
+      "To bypass them, run: GRANT SET ON PARAMETER session_replication_role TO "
+      "{}; or drop them until the job is done.",
       identifier(site.user));
 }
 
 Result<> Writer::learn(const Site& site, Call& call) {
-  bypass_hint_ = site.may_bypass ? "" : bypass_hint(site);
+  may_bypass_ = site.may_bypass;
+  bypass_hint_ = bypass_hint(site);
   for (const Target& target : site.targets) {
     routes_.insert_or_assign(target.table->full_name(), Route::of(target, settings_));
   }
@@ -66,13 +70,7 @@ Result<Written> Writer::write(const Batch& batch, Call& call) {
     turn.routes.push_back(&routes_.at(table->full_name()));
     touched_.insert(table->full_name());
   }
-  if (!session_.in_transaction()) {
-    // A deferred constraint would fail the commit, when its row can no longer be told.
-    preamble_ =
-        fmt::format("BEGIN; SET CONSTRAINTS ALL {};", entangled() ? "DEFERRED" : "IMMEDIATE");
-    has_savepoint_ = false;
-    bypassing_ = false;
-  }
+  begin();
   if (const Result<> placed = place(turn, batch.rows); !placed) {
     const bool is_gone = session_.sqlstate() == undefined_table || session_.sqlstate() == "3F000";
     const Result<> same =
@@ -84,7 +82,25 @@ Result<Written> Writer::write(const Batch& batch, Call& call) {
   return std::move(turn.written);
 }
 
+/// A deferred constraint would fail the commit, when its row can no longer be told.
+void Writer::begin() {
+  if (!session_.in_transaction()) {
+    preamble_ =
+        fmt::format("BEGIN; SET CONSTRAINTS ALL {};", entangled() ? "DEFERRED" : "IMMEDIATE");
+    has_savepoint_ = false;
+    bypassing_ = false;
+  }
+}
+
 Result<> Writer::place(Turn& turn, Rows rows) {
+  if (!settings_.skips_bad_records && turn.written.refusals.size() >= most_refusals) {
+    for (const Row& row : rows) {
+      turn.written.refusals.push_back(
+          {.row = static_cast<std::size_t>(&row - turn.batch.rows.data()),
+           .reason = "it comes after too many rows that were refused"});
+    }
+    return {};
+  }
   Result<> placed = attempt(turn, rows, false);
   if (!placed && turn.culprit != nullptr && turn.sqlstate == unique_violation &&
       rows.front().op != Op::read) {
@@ -147,7 +163,8 @@ Result<> Writer::apply(Turn& turn, Rows rows, bool careful) {
       std::vector<const Route*> routes;
       std::ranges::transform(run, std::back_inserter(routes),
                              [&](const Row& row) { return turn.routes[row.table]; });
-      applied = truncate(routes, turn.call);
+      // The source has truncated their referrers too, perhaps in another batch.
+      applied = truncate(routes, true, turn.call);
     } else {
       applied = apply_folded(turn, run, careful);
     }
@@ -180,7 +197,7 @@ Result<> Writer::apply_folded(Turn& turn, Rows rows, bool careful) {
 Result<> Writer::flush(Turn& turn, const Route& route, Fold& fold) {
   prepare_for(route);
   Applier applier(session_, preamble_, turn.batch, route, turn.call);
-  Result<> applied = applier.apply(fold.take());
+  Result<> applied = applier.apply(fold.take(), entangled(route));
   turn.culprit = !applied && applier.blames_a_row() ? &route : nullptr;
   return applied;
 }
@@ -212,12 +229,14 @@ Result<> Writer::empty(const Names& tables, Call& call) {
   std::ranges::transform(tables, std::back_inserter(routes),
                          [&](const std::string& it) { return &routes_.at(it); });
   bypassing_.reset();
-  return routes.empty() ? Result<>() : truncate(routes, call);
+  begin();
+  // A cascade would empty tables that are not copied again.
+  return truncate(routes, may_bypass_, call);
 }
 
-/// TRUNCATE refuses a table that another refers to, which protects the tables outside the job. One
-/// of the job's own is about to get its due from the source, so there the rows are deleted.
-Result<> Writer::truncate(const std::vector<const Route*>& routes, Call& call) {
+/// TRUNCATE refuses a table that another refers to, which protects the tables outside the job.
+/// Where all the referrers are the job's, the rows may be deleted instead.
+Result<> Writer::truncate(const std::vector<const Route*>& routes, bool may_delete, Call& call) {
   std::set<Oid> referrers;
   for (const Route* route : routes) {
     referrers.insert(ties_.at(route->oid).referrers.begin(), ties_.at(route->oid).referrers.end());
@@ -225,7 +244,7 @@ Result<> Writer::truncate(const std::vector<const Route*>& routes, Call& call) {
   for (const Route* route : routes) {
     referrers.erase(route->oid);
   }
-  const bool deletes = !referrers.empty() &&
+  const bool deletes = may_delete && !referrers.empty() &&
                        std::ranges::all_of(referrers, [&](Oid it) { return ties_.contains(it); });
   if (deletes) {
     for (const Route* route : routes) {
@@ -268,19 +287,19 @@ Result<> Writer::verify(bool all, Call& call) {
 }
 
 void Writer::prepare_for(const Route& route) {
-  const bool bypass = ties_.at(route.oid).tied;
-  if (bypass_hint_.empty() && std::exchange(bypassing_, bypass) != bypass) {
+  const bool bypass = ties_.at(route.oid).tied || route.repeats_a_trigger;
+  if (may_bypass_ && std::exchange(bypassing_, bypass) != bypass) {
     preamble_ +=
         fmt::format("SET LOCAL session_replication_role = {};", bypass ? "replica" : "DEFAULT");
   }
 }
 
 bool Writer::entangled(const Route& route) const {
-  return !bypass_hint_.empty() && ties_.at(route.oid).tied;
+  return !may_bypass_ && ties_.at(route.oid).tied;
 }
 
 bool Writer::entangled() const {
-  return !bypass_hint_.empty() && std::ranges::any_of(std::views::values(ties_), &Ties::tied);
+  return !may_bypass_ && std::ranges::any_of(std::views::values(ties_), &Ties::tied);
 }
 
 }  // namespace sinkd::postgres::into

@@ -14,7 +14,7 @@ class Writer {
   Result<> learn(const Site& site, Call& call);
 
   Result<Written> write(const Batch& batch, Call& call);
-  /// Within a transaction. The tables are named by their sources.
+  /// The tables are named by their sources.
   Result<> empty(const Names& tables, Call& call);
 
   /// Fails unless the targets are still the very same tables: all, or those written since the last
@@ -38,6 +38,7 @@ class Writer {
     std::string violated;
   };
 
+  void begin();
   /// What fails as a whole is tried in halves, down to single rows in the source's own order.
   Result<> place(Turn& turn, Rows rows);
   Result<> attempt(Turn& turn, Rows rows, bool careful);
@@ -45,7 +46,7 @@ class Writer {
   Result<> apply_folded(Turn& turn, Rows rows, bool careful);
   Result<> flush(Turn& turn, const Route& route, Fold& fold);
   Result<> refuse(Turn& turn, const Row& row, Error error);
-  Result<> truncate(const std::vector<const Route*>& routes, Call& call);
+  Result<> truncate(const std::vector<const Route*>& routes, bool may_delete, Call& call);
 
   /// Has the server check the table's ties, or not, from the next statement on.
   void prepare_for(const Route& route);
@@ -56,7 +57,8 @@ class Writer {
   std::map<std::string, Route> routes_;  ///< By the source tables' names.
   std::map<Oid, Ties> ties_;
   std::set<std::string> touched_;
-  std::string bypass_hint_;  ///< Empty if the role may bypass ties.
+  bool may_bypass_ = false;
+  std::string bypass_hint_;
   std::string preamble_;
   bool has_savepoint_ = false;
   std::optional<bool> bypassing_;
