@@ -47,6 +47,7 @@ std::string bypass_hint(const Site& site) {
 }
 
 Result<> Writer::learn(const Site& site, Call& call) {
+  has_begun_ = false;
   may_bypass_ = site.may_bypass;
   bypass_hint_ = bypass_hint(site);
   for (const Target& target : site.targets) {
@@ -84,11 +85,12 @@ Result<Written> Writer::write(const Batch& batch, Call& call) {
 
 /// A deferred constraint would fail the commit, when its row can no longer be told.
 void Writer::begin() {
-  if (!session_.in_transaction()) {
-    preamble_ =
-        fmt::format("BEGIN; SET CONSTRAINTS ALL {};", entangled() ? "DEFERRED" : "IMMEDIATE");
+  const bool is_new = !session_.in_transaction();
+  if (!std::exchange(has_begun_, true) || is_new) {
+    preamble_ = fmt::format("{}SET CONSTRAINTS ALL {};", is_new ? "BEGIN;" : "",
+                            entangled() ? "DEFERRED" : "IMMEDIATE");
     has_savepoint_ = false;
-    bypassing_ = false;
+    bypassing_ = is_new ? std::optional(false) : std::nullopt;
   }
 }
 
@@ -228,7 +230,6 @@ Result<> Writer::empty(const Names& tables, Call& call) {
   std::vector<const Route*> routes;
   std::ranges::transform(tables, std::back_inserter(routes),
                          [&](const std::string& it) { return &routes_.at(it); });
-  bypassing_.reset();
   begin();
   // A cascade would empty tables that are not copied again.
   return truncate(routes, may_bypass_, call);

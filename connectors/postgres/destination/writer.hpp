@@ -60,6 +60,7 @@ class Writer {
   bool may_bypass_ = false;
   std::string bypass_hint_;
   std::string preamble_;
+  bool has_begun_ = false;  ///< Else an open transaction is one that `define` has left.
   bool has_savepoint_ = false;
   std::optional<bool> bypassing_;
 };
