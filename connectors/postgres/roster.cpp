@@ -271,8 +271,7 @@ std::vector<Tracked*> Roster::to_copy() {
   std::vector<Tracked*> tables;
   for (auto& [name, tracked] : tables_) {
     if (tracked.needs_copy()) {
-      const bool begun = tracked.record.cursor.stage == Cursor::Stage::partial;
-      tables.insert(begun ? tables.begin() : tables.end(), &tracked);
+      tables.push_back(&tracked);
     }
   }
   return tables;

@@ -28,7 +28,6 @@ class Roster {
 
   /// Also by a leaf, under whose name changes come from before the publication was set not to.
   [[nodiscard]] Tracked* find(Oid table) const;
-  /// In the order of copying: one that is partly copied comes first.
   [[nodiscard]] std::vector<Tracked*> to_copy();
   [[nodiscard]] bool copied() const { return uncopied_ == 0; }
   [[nodiscard]] bool any_row_copied() const;

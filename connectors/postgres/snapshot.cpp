@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "connectors/postgres/parents_first.hpp"
+
 namespace sinkd::postgres {
 namespace {
 
@@ -23,14 +25,31 @@ Result<bool> Snapshot::prepare(Call& call) {
       return fail(round.error());
     }
     round_ = std::move(*round);
-    const std::vector<Tracked*> tables = roster_.to_copy();
-    tables_.assign(tables.begin(), tables.end());
     began_at_ = Clock::now();
-    if (const Result<> ordered = end_with_rows(call); !ordered) {
+    if (const Result<> ordered = line_up(call); !ordered) {
       return fail(ordered.error());
     }
   }
   return round_->prepare(control_, call);
+}
+
+/// A table that is partly copied goes on first.
+Result<> Snapshot::line_up(Call& call) {
+  const Catalog& catalog = roster_.survey().catalog;
+  const Result<std::vector<std::size_t>> order = parents_first(control_, catalog, call);
+  if (!order) {
+    return fail(order.error());
+  }
+  std::map<Oid, std::size_t> ranks;
+  for (const std::size_t index : *order) {
+    ranks.emplace(catalog.tables[index].oid, ranks.size());
+  }
+  const std::vector<Tracked*> tables = roster_.to_copy();
+  tables_.assign(tables.begin(), tables.end());
+  std::ranges::sort(tables_, {}, [&](const Tracked* it) {
+    return std::pair(!it->record.has_begun(), ranks[it->record.oid]);
+  });
+  return end_with_rows(call);
 }
 
 /// The last row of the last table is marked as the snapshot's end, so that table had better have

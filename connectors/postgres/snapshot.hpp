@@ -31,6 +31,7 @@ class Snapshot {
   [[nodiscard]] std::string activity() const;
 
  private:
+  Result<> line_up(Call& call);
   Result<> end_with_rows(Call& call);
   Result<> start_next_table(Call& call);
   [[nodiscard]] bool round_is_over() const;

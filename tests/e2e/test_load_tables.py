@@ -261,3 +261,15 @@ def test_a_cutover_brings_a_table_and_a_column_that_no_row_has_shown(copy):
 
     assert copy.target.rows("TABLE later") == []
     assert copy.target.column("SELECT note FROM orders") == [None] * 3
+
+
+def test_the_copy_before_changes_takes_parents_first_too(daemon, table_sink, database):
+    database.execute("""
+        CREATE TABLE users AS SELECT 1 AS id; ALTER TABLE users ADD PRIMARY KEY (id);
+        CREATE TABLE orders (id int PRIMARY KEY REFERENCES users); INSERT INTO orders VALUES (1);
+        CREATE TABLE items (id int PRIMARY KEY REFERENCES orders); INSERT INTO items VALUES (1)""")
+
+    table_sink.start(daemon, source={"tables": ["*"]})
+
+    tables = [event["source"]["table"] for event in table_sink.events()]
+    assert tables == ["users", "orders", "items"]

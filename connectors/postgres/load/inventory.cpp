@@ -6,6 +6,7 @@
 #include "connectors/postgres/load/keys.hpp"
 #include "connectors/postgres/load/query.hpp"
 #include "connectors/postgres/order.hpp"
+#include "connectors/postgres/parents_first.hpp"
 #include "connectors/postgres/quoting.hpp"
 #include "connectors/postgres/surprises.hpp"
 

@@ -8,8 +8,6 @@
 namespace sinkd::postgres {
 namespace {
 
-constexpr auto doing = "read the catalog";
-
 /// The best of each table comes first.
 constexpr auto unique_indexes_query = R"(
   SELECT i.indexrelid, i.indrelid, i.indisprimary OR i.indisreplident, a.attname, a.attnotnull
@@ -19,25 +17,12 @@ constexpr auto unique_indexes_query = R"(
     AND i.indexprs IS NULL AND k.place <= i.indnkeyatts
   ORDER BY NOT i.indisprimary, NOT i.indisreplident, i.indexrelid, k.place)";
 
-constexpr auto references_query = R"(
-  SELECT DISTINCT conrelid, confrelid FROM pg_constraint
-  WHERE contype = 'f' AND conrelid = ANY ('{{{0}}}') AND confrelid = ANY ('{{{0}}}') ORDER BY 1, 2)";
-
 struct UniqueIndex {
   Oid oid = 0;
   bool names_rows = false;
   bool nullable = false;
   Names columns;
 };
-
-/// Each table's index in the catalog.
-std::map<Oid, std::size_t> places_in(const Catalog& catalog) {
-  std::map<Oid, std::size_t> places;
-  for (const TableFacts& table : catalog.tables) {
-    places.emplace(table.oid, places.size());
-  }
-  return places;
-}
 
 LoadKeys choose(const TableFacts& table, const std::vector<UniqueIndex>& indexes,
                 const Choice& choice) {
@@ -58,9 +43,9 @@ LoadKeys choose(const TableFacts& table, const std::vector<UniqueIndex>& indexes
 
 Result<std::vector<LoadKeys>> read_load_keys(Session& session, const Catalog& catalog,
                                              const Options& options, Call& call) {
-  const std::map<Oid, std::size_t> places = places_in(catalog);
-  Result<Answers> rows = session.ask(
-      doing, fmt::format(unique_indexes_query, fmt::join(std::views::keys(places), ",")), call);
+  const auto oids = std::views::transform(catalog.tables, &TableFacts::oid);
+  Result<Answers> rows = session.ask("read the catalog",
+                                     fmt::format(unique_indexes_query, fmt::join(oids, ",")), call);
   if (!rows) {
     return fail(rows.error());
   }
@@ -82,34 +67,6 @@ Result<std::vector<LoadKeys>> read_load_keys(Session& session, const Catalog& ca
     keys.push_back(choose(table, indexes[table.oid], options.choice_for(table.schema, table.name)));
   }
   return keys;
-}
-
-Result<std::vector<std::size_t>> parents_first(Session& session, const Catalog& catalog,
-                                               Call& call) {
-  const std::map<Oid, std::size_t> places = places_in(catalog);
-  Result<Answers> rows = session.ask(
-      doing, fmt::format(references_query, fmt::join(std::views::keys(places), ",")), call);
-  if (!rows) {
-    return fail(rows.error());
-  }
-  std::vector<std::vector<std::size_t>> parents(places.size());
-  for (Answer& row : *rows) {
-    std::vector<std::size_t>& of_child = parents[places.at(row.oid())];
-    of_child.push_back(places.at(row.oid()));
-  }
-  std::vector<std::size_t> order;
-  std::vector<bool> seen(places.size());
-  const std::function<void(std::size_t)> visit = [&](std::size_t table) {
-    if (!seen[table]) {
-      seen[table] = true;
-      std::ranges::for_each(parents[table], std::cref(visit));
-      order.push_back(table);
-    }
-  };
-  for (std::size_t table = 0; table < places.size(); ++table) {
-    visit(table);
-  }
-  return order;
 }
 
 }  // namespace sinkd::postgres
