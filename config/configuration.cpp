@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "config/connections.hpp"
+#include "config/definition.hpp"
 #include "config/files.hpp"
 #include "config/jobs.hpp"
 #include "config/place.hpp"
@@ -75,12 +76,14 @@ Configuration read_configuration(const Value& root, const Connectors& connectors
 }  // namespace
 
 std::expected<Configuration, Mistakes> load(const std::filesystem::path& file,
-                                            const Connectors& connectors, Variables variables) {
+                                            const Connectors& connectors, Variables variables,
+                                            const Definitions& kept) {
   const auto reading = std::make_shared<Reading>(file, variables);
   const std::vector<File> files = read_files(file, reading->report);
   reading->unchecked = reading->report;  // For the files' names.
   const Value root(std::make_shared<Value::Place>(
-      Value::Place{.reading = reading, .node = parse_and_merge(files, reading->report)}));
+      Value::Place{.reading = reading,
+                   .node = with_definitions(parse_and_merge(files, reading->report), kept)}));
   Configuration configuration = read_configuration(root, connectors);
 
   const std::set<std::string> secrets = reading->all_secrets();

@@ -48,9 +48,14 @@ enum class Variables : std::uint8_t {
   optional,  ///< One that is unset, or a file that cannot be read, is no mistake. Not for running.
 };
 
+/// Of StreamPlan::definition, by the stream's name.
+using Definitions = std::map<std::string, std::string>;
+
+/// `kept` stands in for what the file says of those streams.
 std::expected<Configuration, Mistakes> load(const std::filesystem::path& file,
                                             const Connectors& connectors,
-                                            Variables variables = Variables::required);
+                                            Variables variables = Variables::required,
+                                            const Definitions& kept = {});
 
 /// The file's `state_dir`, or its default, however broken the rest of the file is. Fails only if
 /// the file cannot be read, or that very value cannot be told.

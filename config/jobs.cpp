@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "config/definition.hpp"
 #include "config/place.hpp"
 
 namespace sinkd::config {
@@ -64,11 +65,11 @@ StreamPlan read_stream(const Value& stream) {
                           "write `load` to copy what exists and end, or `cdc` to follow as well");
   }
   // Where the mode is in doubt, `load` refuses the fewest of the other keys in its wake.
-  const StreamPlan plan{
-      .mode = stream["mode"].keyword<Mode>({{"load", Mode::load}, {"cdc", Mode::cdc}}),
-      .limits = read_limits(stream["limits"]),
-      .retry_for = stream["retry_for"].duration(StreamPlan().retry_for, {}),
-      .autostart = stream["autostart"].boolean(false)};
+  StreamPlan plan{.mode = stream["mode"].keyword<Mode>({{"load", Mode::load}, {"cdc", Mode::cdc}}),
+                  .limits = read_limits(stream["limits"]),
+                  .retry_for = stream["retry_for"].duration(StreamPlan().retry_for, {}),
+                  .autostart = stream["autostart"].boolean(false),
+                  .definition = definition_of(*stream.place().node)};
   if (plan.mode == Mode::load && !stream["snapshot"].boolean(true) && stream["mode"]) {
     stream["snapshot"].refuse("would leave a load nothing to copy",
                               "remove it, or use `mode: cdc`");
@@ -84,7 +85,7 @@ void refuse_stream_keys(const Value& sink) {
   }
 }
 
-JobPlan read_job(const std::string& name, const Value& job, std::optional<StreamPlan> stream,
+JobPlan read_job(const std::string& name, const Value& job, const std::optional<StreamPlan>& stream,
                  const Connections& connections) {
   check_name(name, job);
   job.allow_keys({"cluster",
@@ -162,7 +163,7 @@ std::vector<JobPlan> read_jobs(const Value& root, const Connections& connections
                                const std::vector<std::string_view>& clusters) {
   std::vector<JobPlan> plans;
   const auto add = [&](const std::string& name, const Value& job,
-                       std::optional<StreamPlan> stream) {
+                       const std::optional<StreamPlan>& stream) {
     plans.push_back(read_job(name, job, stream, connections));
     if (std::ranges::count(clusters, plans.back().cluster) == 0) {
       refuse_reference(job["cluster"], "cluster", root["clusters"], clusters);

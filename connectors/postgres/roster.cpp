@@ -319,6 +319,7 @@ void Roster::describe(Health& health) const {
       health.warnings.push_back(
           fmt::format("{} may differ from what was delivered, since {}; {} copies it again", name,
                       record.doubt, reset_command(options_, record)));
+      health.doubts.push_back(health.warnings.back());
     }
     if (!copied()) {
       const std::uint64_t rows = record.cursor.rows;

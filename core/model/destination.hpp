@@ -56,8 +56,8 @@ class Destination {
 
   /// Between commits, before the tables' first rows: creates each one's place if `defined` knows
   /// of none, else fails unless that very place is still there. Returns what there is new to
-  /// remember, which is committed at once. Called again for each new shape of a table, whose rows
-  /// are then the only ones to come.
+  /// remember, which is committed at once, or for a provisional source with its rows. Called again
+  /// for each new shape of a table, whose rows are then the only ones to come.
   virtual Result<Delta> define(const Tables& tables, const Progress& defined, Call& call) = 0;
 
   /// Stages the rows, invisibly. The batch is reused as soon as this returns.

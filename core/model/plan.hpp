@@ -117,6 +117,8 @@ struct StreamPlan {
   Limits limits;
   Duration retry_for = std::chrono::seconds(30);
   bool autostart = false;
+  /// Its entry as it was typed, from which the configuration can make the same plan again.
+  std::string definition;
 };
 
 /// One checked entry of `sinks` or `streams`.

@@ -55,9 +55,11 @@ struct Health {
   std::uint64_t retained_bytes = 0;      ///< All that starting over would read.
   std::uint64_t held_deleted_bytes = 0;  ///< Disk that only this source keeps from being freed.
   std::vector<std::string> warnings;     ///< What holds now, such as a glob that matches nothing.
-  std::vector<Loss> losses;              ///< Found since the last report.
-  std::vector<CopyProgress> copies;      ///< Of every table, while any is not done.
-  std::string activity;                  ///< What it waits for, if that is slow.
+  /// Those of the warnings that say that the destination may not have what the source has.
+  std::vector<std::string> doubts;
+  std::vector<Loss> losses;          ///< Found since the last report.
+  std::vector<CopyProgress> copies;  ///< Of every table, while any is not done.
+  std::string activity;              ///< What it waits for, if that is slow.
 };
 
 /// Where a job's rows come from. It outlives attempts, pauses and reloads, so that it can hold on

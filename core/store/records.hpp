@@ -73,7 +73,8 @@ struct StreamRecord {
   Footprint footprint;
   Mode mode = Mode::cdc;
   Limits limits;
-  bool fresh = false;  ///< It is to begin again, and has not yet committed that.
+  std::string definition;  ///< StreamPlan::definition, until the run ends.
+  bool fresh = false;      ///< It is to begin again, and has not yet committed that.
 
   StreamState state;
   std::string replica;  ///< While it is running.

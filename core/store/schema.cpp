@@ -57,9 +57,9 @@ constexpr std::array migrations{R"(
     number INTEGER PRIMARY KEY, name TEXT NOT NULL, run_id TEXT, current INTEGER NOT NULL,
     type TEXT NOT NULL, cluster TEXT NOT NULL, progress_key TEXT NOT NULL, source_connection TEXT,
     destination_connection TEXT, destination_place TEXT, mode TEXT NOT NULL,
-    elapsed_ms_limit INTEGER NOT NULL, events_limit INTEGER NOT NULL, fresh INTEGER NOT NULL,
-    state TEXT NOT NULL, last_state_change_at TEXT NOT NULL, error TEXT, details TEXT,
-    failing_since TEXT, replica_id TEXT, started_at TEXT, ended_at TEXT,
+    elapsed_ms_limit INTEGER NOT NULL, events_limit INTEGER NOT NULL, definition TEXT,
+    fresh INTEGER NOT NULL, state TEXT NOT NULL, last_state_change_at TEXT NOT NULL, error TEXT,
+    details TEXT, failing_since TEXT, replica_id TEXT, started_at TEXT, ended_at TEXT,
     elapsed_ms INTEGER NOT NULL, hydrated INTEGER NOT NULL, lag_bytes INTEGER NOT NULL,
     terminal INTEGER NOT NULL, success INTEGER NOT NULL, events INTEGER NOT NULL);
   CREATE INDEX runs_by_name ON stream_runs (name);

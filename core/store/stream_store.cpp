@@ -21,6 +21,7 @@ SqlRow row_of(const StreamRecord& run) {
           std::string(name_of(run.mode)),
           integer(run.limits.elapsed_time.count()),
           integer(run.limits.events),
+          text_or_null(run.definition),
           flag(run.fresh),
           std::string(name_of(state.phase)),
           time_text(state.since),
@@ -52,6 +53,7 @@ StreamRecord run_in(Fields row) {
                    .destination_place = row.text()};
   run.mode = row.text() == name_of(Mode::load) ? Mode::load : Mode::cdc;
   run.limits = {.elapsed_time = Duration(row.number()), .events = row.number()};
+  run.definition = row.text();
   run.fresh = row.number() != 0;
   run.state.phase = phase_named(row.text()).value_or(Phase::ready);
   run.state.since = row.time().value_or(WallTime());
@@ -94,7 +96,7 @@ std::vector<StreamRecord> load_runs(Database& database, const std::string& condi
 
 void save_run(Database& database, const StreamRecord& run) {
   database.run(
-      "REPLACE INTO stream_runs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+      "REPLACE INTO stream_runs VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
       row_of(run));
   for (const auto& [table, volume] : run.tally) {
     const auto estimate = run.rows_estimated.find(table);

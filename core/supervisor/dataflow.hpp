@@ -96,6 +96,9 @@ struct Dataflow {
   Ledger ledger;
   /// By full name, the shape in which the destination knows each table.
   std::map<std::string, TableRef> defined;
+  /// Those of a provisional source. Defining a table may empty it, so that waits for the rows, and
+  /// is committed only with them.
+  Tables postponed;
 };
 
 }  // namespace sinkd

@@ -154,6 +154,9 @@ void Opening::open_source() {
       [this](Source::Opened opened) {
         source_delta_ = std::move(opened.delta);
         flow_.ledger.record(source_delta_, Ledger::source_prefix);
+        if (flow_.plan.source.provisional && !flow_.ledger.hydrated()) {
+          flow_.postponed = std::exchange(opened.tables, {});
+        }
         define(flow_, undefined(flow_, opened.tables), [this, again = opened.again] {
           commit_claim([this, again] { again ? open_source() : acknowledge(); });
         });

@@ -57,7 +57,7 @@ void Pump::feed_destination() {
     } else if (const Batch* batch = intake_.next(); batch == nullptr) {
       rest();
       return;
-    } else if (const Tables fresh = undefined(flow_, batch->tables); !fresh.empty()) {
+    } else if (const Tables fresh = to_define(*batch); !fresh.empty()) {
       define_between_commits(fresh);
     } else if (batch->rows.empty()) {
       absorb(intake_.take(), {});
@@ -65,6 +65,13 @@ void Pump::feed_destination() {
       write(intake_.take());
     }
   }
+}
+
+Tables Pump::to_define(const Batch& batch) const {
+  if (flow_.postponed.empty()) {
+    return undefined(flow_, batch.tables);
+  }
+  return batch.rows.empty() && !batch.hydrated ? Tables() : flow_.postponed;
 }
 
 void Pump::define_between_commits(const Tables& tables) {
@@ -75,10 +82,15 @@ void Pump::define_between_commits(const Tables& tables) {
   engaged_ = true;
   intake_.wake();
   define(flow_, tables, [this] {
-    commit_changes([this] {
+    const auto go_on = [this] {
       engaged_ = false;
       advance();
-    });
+    };
+    if (std::exchange(flow_.postponed, {}).empty()) {
+      commit_changes(go_on);
+    } else {
+      go_on();
+    }
   });
 }
 
@@ -243,6 +255,9 @@ void Pump::complete_and_settle() {
 }
 
 void Pump::arrive(Arrival arrival) {
+  if (std::exchange(arrived_, true)) {
+    return;
+  }
   if (arrival == Arrival::event_limit) {
     flow_.observer.arrived(arrival);
     return;

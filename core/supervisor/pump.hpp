@@ -34,6 +34,7 @@ class Pump {
   };
 
   void feed_destination();
+  [[nodiscard]] Tables to_define(const Batch& batch) const;
   void define_between_commits(const Tables& tables);
   void write(std::unique_ptr<Buffer> buffer);
   void absorb(std::unique_ptr<Buffer> buffer, const Written& written);
@@ -59,6 +60,7 @@ class Pump {
   bool drained_ = false;
   bool engaged_ = false;  ///< In a chain of calls, which nothing else may come between.
   bool completing_ = false;
+  bool arrived_ = false;
   std::size_t completed_tables_ = 0;
   bool flowing_ = false;
   bool blocked_ = false;

@@ -58,9 +58,7 @@ class Runner : protected DataflowObserver {
   /// Until the next attempt, it holds nothing and asks nothing. None may be under way.
   void retire_source();
   /// Out of turn.
-  void tend_source() {
-    source_.tend([] {});
-  }
+  void tend_source(Task then) { source_.tend(std::move(then)); }
   void changed() { waiters_.check(); }
 
   // What the lifecycle hears.

@@ -1,6 +1,6 @@
 #include "core/supervisor/stream.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/lifecycle/back_off.hpp"
 
@@ -216,7 +216,7 @@ bool Stream::on_opened(const Ledger& ledger) {
     return false;
   }
   report_.hydrated(ledger.hydrated());
-  tend_source();  // For the estimates, which a quick copy would be over too soon to give.
+  tend_source([] {});  // For the estimates, which a quick copy would be over too soon to give.
   return true;
 }
 
@@ -284,9 +284,28 @@ void Stream::arrived(Arrival arrival) {
              Duration::zero());
     return;
   }
+  tend_source([this, run = job()] {
+    if (job() == run) {
+      conclude();
+    }
+  });
+}
+
+/// Whoever cuts over goes by the outcome alone, so a doubt about the rows is no success.
+void Stream::conclude() {
   report_.tended({});
-  dispatch(Halt{.phase = Phase::finished, .by = state().finishing ? Agent::user : Agent::none},
-           Duration::zero());
+  const std::vector<std::string>& doubts = vitals_.health().doubts;
+  if (doubts.empty()) {
+    dispatch(Halt{.phase = Phase::finished, .by = state().finishing ? Agent::user : Agent::none},
+             Duration::zero());
+    return;
+  }
+  const Error doubt{
+      .system = job()->plan.source.system,
+      .cause = fmt::format("all changes are delivered, but {}", fmt::join(doubts, "; and ")),
+      .hints = {"Compare the tables. If the difference is meant, the copy can be used as it is."},
+      .recovery = Recovery::needs_operator};
+  dispatch(event::Failed{around_.scrubbed(doubt)}, Duration::zero());
 }
 
 }  // namespace sinkd

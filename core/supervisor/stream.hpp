@@ -49,6 +49,7 @@ class Stream final : public Runner {
   void follow_placement();
   void back_off_or_give_up();
   void watch_the_time();
+  void conclude();
 
   void on_reset_wanted() override;
   void on_reset(const Ledger& ledger, std::string note) override;

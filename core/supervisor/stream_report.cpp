@@ -42,6 +42,8 @@ void StreamReport::describe(const JobPlan& plan, const JobContext& context) {
   record_.mode = stream.mode;
   if (!is_active(record_.state.phase)) {
     record_.limits = stream.limits;
+    const bool holds_a_secret = around_.scrub(stream.definition) != stream.definition;
+    record_.definition = holds_a_secret ? "" : stream.definition;
   }
   publish();
 }
@@ -73,6 +75,7 @@ void StreamReport::transition(const StreamState& next, const std::string& replic
   record_.replica = running ? replica : "";
   if (is_terminal(next.phase) && !record_.ended_at) {
     record_.ended_at = next.since;
+    record_.definition.clear();
   }
   publish();
   timed_from_ = running ? timed_from_.value_or(around_.loop.now()) : std::optional<Instant>();

@@ -85,8 +85,8 @@ Result<> run_releases(const ConnectionPlan& source, const ConnectionPlan& destin
 }  // namespace
 
 std::expected<config::Configuration, config::Mistakes> ConfigurationFile::load(
-    config::Variables variables) const {
-  auto configuration = config::load(path, all_connectors(), variables);
+    config::Variables variables, const config::Definitions& kept) const {
+  auto configuration = config::load(path, all_connectors(), variables, kept);
   if (configuration && state_dir) {
     configuration->state_dir = *state_dir;
   }
@@ -108,6 +108,35 @@ void Administration::apply(config::Configuration configuration, Task done) {
   configuration_ = std::move(configuration);
   forget_old_history();
   supervisor_.apply(std::move(configuration_.jobs), configuration_.replicas, std::move(done));
+}
+
+std::optional<config::Configuration> Administration::as_runs_began(
+    const config::Configuration& present) {
+  config::Definitions kept;
+  for (const auto& [name, run] : supervisor_.last_runs()) {
+    const auto plan = std::ranges::find(present.jobs, name, &JobPlan::name);
+    if (is_active(run->state.phase) && !run->definition.empty() && plan != present.jobs.end() &&
+        plan->stream && plan->stream->definition != run->definition) {
+      kept[name] = run->definition;
+    }
+  }
+  if (kept.empty()) {
+    return std::nullopt;
+  }
+  auto former = file_.load(config::Variables::required, kept);
+  for (const auto& [name, definition] : kept) {
+    logbook_.log_for(name)(
+        LogLevel::warning,
+        former
+            ? "it has been edited, and its run goes on as it began"
+            : "its run goes on as it is configured now, since what it began with no longer fits: " +
+                  former.error().front());
+  }
+  if (!former) {
+    return std::nullopt;
+  }
+  scrubber_.hide(former->secrets);
+  return std::move(*former);
 }
 
 void Administration::reload(ReloadOptions options, http::Reply reply) {

@@ -15,7 +15,8 @@ struct ConfigurationFile {
   std::optional<std::filesystem::path> state_dir;  ///< From the command line; overrules the file's.
 
   [[nodiscard]] std::expected<config::Configuration, config::Mistakes> load(
-      config::Variables variables = config::Variables::required) const;
+      config::Variables variables = config::Variables::required,
+      const config::Definitions& kept = {}) const;
 };
 
 /// Holds the configuration in force, and does what changes it or needs its connections.
@@ -31,6 +32,9 @@ class Administration {
 
   /// Puts the configuration in force, unchecked.
   void apply(config::Configuration configuration, Task done);
+  /// The configuration in which the runs that have not ended are as they began, if that is another.
+  /// Their connections are today's. It blocks, so it is for start-up.
+  std::optional<config::Configuration> as_runs_began(const config::Configuration& present);
   /// Applies all of the file, or nothing.
   void reload(ReloadOptions options, http::Reply reply);
   /// Removes what a dropped sink or an ended stream left behind.

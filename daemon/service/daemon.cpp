@@ -77,6 +77,10 @@ class Daemon {
   void run(config::Configuration configuration) {
     log_(LogLevel::info, fmt::format("sinkd {} started as node {}, with its state in {}",
                                      SINKD_VERSION, host_.node, folder_.path().string()));
+    // The file's present form then follows like a reload, which a run under way does not feel.
+    if (auto former = administration_.as_runs_began(configuration)) {
+      administration_.apply(std::move(*former), [] {});
+    }
     administration_.apply(std::move(configuration), [] {});
     watch_folder(0);
     await_signal();
@@ -86,7 +90,11 @@ class Daemon {
     log_(LogLevel::info, "stopped");
   }
 
-  int run_alone(JobPlan plan, const Alone& alone) {
+  int run_alone(config::Configuration configuration, const Alone& alone) {
+    if (!alone.fresh) {
+      configuration = administration_.as_runs_began(configuration).value_or(configuration);
+    }
+    JobPlan plan = *std::ranges::find(configuration.jobs, alone.stream, &JobPlan::name);
     api_.serve_only(alone.stream);
     const std::string run_id = supervisor_.run_alone(std::move(plan), alone.fresh).record().run_id;
     int exit_code = EXIT_FAILURE;
@@ -194,8 +202,7 @@ Error run_daemon(ConfigurationFile file, config::Configuration configuration, St
   }
   int exit_code = EXIT_SUCCESS;
   if (alone) {
-    exit_code = daemon.run_alone(
-        *std::ranges::find(configuration.jobs, alone->stream, &JobPlan::name), *alone);
+    exit_code = daemon.run_alone(std::move(configuration), *alone);
   } else {
     daemon.run(std::move(configuration));
   }

@@ -101,6 +101,23 @@ def test_a_run_says_what_paused_it_and_resumes_unaided(daemon, stream, sink):
     assert sink.received() == sink.log.lines
 
 
+def test_a_run_keeps_its_configuration_over_a_reload_and_a_restart(daemon, stream, sink):
+    daemon.start(stream.config(autostart=True, into={"headers": {"edition": "1"}}))
+    daemon.configure(stream.config(into={"headers": {"edition": "2"}}))
+    daemon.run("reload")
+    sink.log.write()
+    daemon.catch_up(stream.name)
+    daemon.kill()
+    daemon.start()
+    sink.log.write()
+    stream.do("finish")
+    sink.log.write()
+    stream.do("start")
+    stream.do("finish")
+
+    assert [record.headers["edition"] for record in sink.records()] == [b"1", b"1", b"2"]
+
+
 def test_a_short_outage_is_ridden_out_and_a_long_one_fails_it(daemon, stream, sink, relay):
     keys = {"connection": {"brokers": [relay.address]}, "stall_after": "3s"}
     daemon.start(stream.config(retry_for="1h", autostart=True, **keys))

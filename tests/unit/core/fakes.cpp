@@ -81,7 +81,7 @@ class FakeSource final : public Source {
 
   Health tend(Call& /*call*/) override {
     ++systems_.tended;
-    return {.lag_bytes = systems_.lines.size() - systems_.acknowledged};
+    return {.lag_bytes = systems_.lines.size() - systems_.acknowledged, .doubts = systems_.doubts};
   }
 
   void close() override { told_.reset(); }

@@ -83,6 +83,7 @@ class Store : public testing::Test {
                                     .source_connection = "shop",
                                     .destination_place = "/srv/out"},
                       .limits = {.elapsed_time = 1h, .events = 500},
+                      .definition = R"({"mode":"cdc"})",
                       .fresh = true,
                       .state = {.phase = Phase::paused,
                                 .since = noon,

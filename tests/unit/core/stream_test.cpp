@@ -286,6 +286,15 @@ TEST_F(SupervisedStream, ACutoverSurvivesACrash) {
   EXPECT_THAT(systems.records, ElementsAre("a", "b"));
 }
 
+TEST_F(SupervisedStream, ACutoverInDoubtIsNoSuccess) {
+  run();
+  systems.doubts = {"lines may differ"};
+  ASSERT_TRUE(told(stream().finish()));
+  EXPECT_EQ(phase(), "FAILED");
+  EXPECT_THAT(stream().state().error, HasSubstr("lines may differ"));
+  EXPECT_EQ(systems.completions.back(), "finished 0");
+}
+
 TEST_F(SupervisedStream, ARunKeepsItsConfiguration) {
   terms().limits.events = 2;
   run();
@@ -334,6 +343,7 @@ TEST_F(ProvisionalLoad, IsPublishedWholeOrNotAtAll) {
   ASSERT_TRUE(told(stream().pause()));
   EXPECT_EQ(phase(), "PAUSED");
   EXPECT_THAT(systems.records, IsEmpty());
+  EXPECT_FALSE(systems.progress.contains("destination/table/lines/topic"));
   systems.lines[2] = "quick";
   ASSERT_TRUE(told(stream().resume()));
   EXPECT_THAT(systems.records, ElementsAre("a", "b", "quick", "c"));
