@@ -18,7 +18,8 @@ from functools import cache, partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-CLANG_TIDY = "clang-tidy-19"
+# From 22 on it passes over what system headers declare, which nearly halves its time.
+CLANG_TIDY = "clang-tidy-22"
 JOBS = len(os.sched_getaffinity(0))
 
 
@@ -30,7 +31,7 @@ def digest(path: Path) -> str:
 def included_files(database: Path) -> dict[Path, list[Path]]:
     """What each source file reads, itself included. One that does not preprocess is left out."""
     scan = subprocess.run(
-        ["clang-scan-deps-19", "-format=experimental-full", f"-compilation-database={database}"],
+        ["clang-scan-deps-22", "-format=experimental-full", f"-compilation-database={database}"],
         stdout=subprocess.PIPE,
         check=False,
     )
