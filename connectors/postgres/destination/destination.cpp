@@ -56,8 +56,7 @@ class PostgresDestination final : public Destination {
   }
 
   Result<Written> write(const Batch& batch, Call& call) override {
-    const Result<> ready = empty_if_due(call);
-    return ready ? writer_->write(batch, call) : fail(ready.error());
+    return writer_->write(batch, call);
   }
 
   Result<> commit(const Delta& delta, Call& call) override {
@@ -72,12 +71,6 @@ class PostgresDestination final : public Destination {
 
   Result<Delta> complete(const Tables& tables, Stage stage, const Progress& defined,
                          Call& call) override {
-    // It is still due only if no row has come.
-    Result<> emptied = empty_if_due(call);
-    emptied = emptied && session_->in_transaction() ? commit({}, call) : emptied;
-    if (!emptied) {
-      return fail(emptied.error());
-    }
     return settings_.appends ? Delta() : foreman(tables, defined, call).complete(stage);
   }
 
@@ -103,16 +96,6 @@ class PostgresDestination final : public Destination {
     }
     progress_ = std::move(*progress);
     return {};
-  }
-
-  Result<> empty_if_due(Call& call) {
-    const auto due = progress_->made().find(truncation_due);
-    if (due == progress_->made().end() || !settings_.all_or_nothing) {
-      return {};
-    }
-    const Names tables{due->second};
-    progress_->note_made({{truncation_due, std::nullopt}});
-    return writer_->empty(tables, call);
   }
 
   Foreman foreman(const Tables& tables, const Progress& defined, Call& call) {

@@ -112,11 +112,6 @@ Result<> Foreman::empty_tables() {
       has_rows = has_rows || target.standing->has_rows || !among(target.standing->rights, "SELECT");
     }
   }
-  if (crew_.settings.all_or_nothing && site_.targets.front().begins) {
-    crew_.progress.note_made(
-        {{truncation_due, has_rows ? std::optional(tables.front()) : std::nullopt}});
-    return {};
-  }
   if (!has_rows) {
     return {};
   }

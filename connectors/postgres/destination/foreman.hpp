@@ -6,9 +6,6 @@
 
 namespace sinkd::postgres::into {
 
-/// Among what the job has made: the table to empty in the transaction that brings all its rows.
-constexpr auto truncation_due = "truncation_due";
-
 /// Carries out one `define` or `complete`, in rounds: it plans a script from what the site holds,
 /// runs it, and looks again.
 class Foreman {

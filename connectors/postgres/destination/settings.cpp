@@ -81,7 +81,6 @@ Settings Settings::read(const config::JobEntry& entry, const Server& server) {
       .is_stream = entry.is_stream,
       .has_changes = entry.source.has_changes,
       .from_files = from_files,
-      .all_or_nothing = entry.source.provisional,
       .skips_bad_records = entry.on_bad_record == OnBadRecord::skip,
       .appends = entry.envelope ? entry.envelope.keyword({"upsert", "append"}) == "append"
                                 : from_files || entry.source.is_query,

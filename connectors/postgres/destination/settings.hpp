@@ -30,7 +30,6 @@ struct Settings {
   bool is_stream = false;
   bool has_changes = false;
   bool from_files = false;
-  bool all_or_nothing = false;  ///< The source needs one commit for all its rows.
   bool skips_bad_records = false;
   bool appends = false;  ///< The envelope is `append`.
   IfNotEmpty if_not_empty = IfNotEmpty::fail;

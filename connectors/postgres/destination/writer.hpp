@@ -14,7 +14,7 @@ class Writer {
   Result<> learn(const Site& site, Call& call);
 
   Result<Written> write(const Batch& batch, Call& call);
-  /// The tables are named by their sources.
+  /// Within a transaction. The tables are named by their sources.
   Result<> empty(const Names& tables, Call& call);
 
   /// Fails unless the targets are still the very same tables: all, or those written since the last
