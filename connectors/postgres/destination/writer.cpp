@@ -154,7 +154,8 @@ Result<> Writer::apply(Turn& turn, Rows rows, bool careful) {
     if (empties(row) || empties(next)) {
       return empties(row) != empties(next);
     }
-    return in_order && !(row.table == next.table && adds_a_row(row) && adds_a_row(next));
+    const bool one_copy = row.table == next.table && adds_a_row(row) && adds_a_row(next);
+    return in_order && !one_copy;
   };
   Result<> applied;
   while (applied && !rows.empty()) {
