@@ -396,6 +396,7 @@ Result<std::vector<Declaration>> Session::result_columns(std::string doing, cons
     return fail(ended.error());
   }
   std::vector<Declaration> columns;
+  columns.reserve(static_cast<std::size_t>(PQnfields(result.get())));
   for (int column = 0; column < PQnfields(result.get()); ++column) {
     columns.push_back({.name = PQfname(result.get(), column),
                        .type = PQftype(result.get(), column),
