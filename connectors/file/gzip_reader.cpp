@@ -3,7 +3,6 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <bit>
 #include <cerrno>
 #include <new>
 
@@ -71,7 +70,7 @@ OrErrno<bool> GzipReader::inflate_more(const Descriptor& file) {
       return std::unexpected(count.error());
     }
     consumed_ += *count;
-    stream_->next_in = std::bit_cast<Bytef*>(input_.data());
+    stream_->next_in = reinterpret_cast<Bytef*>(input_.data());
     stream_->avail_in = static_cast<uInt>(*count);
   }
   // As for gzip itself, padding after the last member is no damage.
@@ -84,7 +83,7 @@ OrErrno<bool> GzipReader::inflate_more(const Descriptor& file) {
   }
   const std::size_t kept = output_.size();
   output_.resize(kept + output_step);
-  stream_->next_out = std::bit_cast<Bytef*>(&output_[kept]);
+  stream_->next_out = reinterpret_cast<Bytef*>(&output_[kept]);
   stream_->avail_out = output_step;
   const int outcome = inflate(stream_.get(), Z_NO_FLUSH);
   output_.resize(output_.size() - stream_->avail_out);

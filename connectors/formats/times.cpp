@@ -88,16 +88,16 @@ class Scanner {
             .day = static_cast<unsigned>(number_after('-'))};
   }
   Wide time() {
-    Wide value = Wide(number()) * hour;
-    value += Wide(number_after(':')) * minute;
+    Wide value = static_cast<Wide>(number()) * hour;
+    value += static_cast<Wide>(number_after(':')) * minute;
     value += number_after(':') * second;
     return value + fraction();
   }
   Wide zone() {
     const bool west = !skip('+');
-    Wide offset = Wide(west ? number_after('-') : number()) * hour;
+    Wide offset = static_cast<Wide>(west ? number_after('-') : number()) * hour;
     for (const std::int64_t unit : {minute, second}) {
-      offset += skip(':') ? Wide(number()) * unit : 0;
+      offset += skip(':') ? static_cast<Wide>(number()) * unit : 0;
     }
     return west ? -offset : offset;
   }
@@ -129,7 +129,7 @@ bool is_infinite(std::string_view text) {
 
 std::optional<std::int64_t> since_1970(std::string_view timestamp, std::int64_t unit) {
   Scanner scanner(timestamp);
-  const Wide midnight = Wide(scanner.date().days_since_1970()) * (day / unit);
+  const Wide midnight = static_cast<Wide>(scanner.date().days_since_1970()) * (day / unit);
   scanner.expect(' ');
   const Wide time = scanner.time();
   return scanner.result(midnight + (static_cast<std::int64_t>(time) / unit));

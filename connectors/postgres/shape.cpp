@@ -111,7 +111,10 @@ Shape Shape::of(const Relation& relation, const Tracked& tracked, const Types& t
     }
   }
   const bool same = tracked.table && *tracked.table == table;
-  shape.table = same ? tracked.table : std::make_shared<const Table>(std::move(table));
+  shape.table = tracked.table;
+  if (!same) {
+    shape.table = std::make_shared<const Table>(std::move(table));
+  }
   shape.order = order_of(shape, relation);
   shape.identifies = finds_rows(shape, relation, tracked);
   return shape;
