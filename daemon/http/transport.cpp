@@ -92,7 +92,23 @@ class Session : public std::enable_shared_from_this<Session> {
         std::to_underlying(status), std::string_view(obsolete_reason(status)), body.size(), body);
     limit_transfer();
     asio::async_write(socket_, asio::buffer(out_),
-                      [self = shared_from_this()](const ErrorCode&, std::size_t) {});
+                      [self = shared_from_this()](ErrorCode error, std::size_t) {
+                        if (!error && !self->parser_.is_done()) {
+                          error = self->socket_.shutdown(Local::socket::shutdown_send, error);
+                          self->discard_input();
+                        }
+                      });
+  }
+
+  /// A client that is still sending would get a broken pipe instead of the answer.
+  void discard_input() {
+    out_.resize(max_request_bytes);
+    socket_.async_read_some(asio::buffer(out_),
+                            [self = shared_from_this()](const ErrorCode& error, std::size_t) {
+                              if (!error) {
+                                self->discard_input();
+                              }
+                            });
   }
 
   void limit_transfer() {
