@@ -259,3 +259,13 @@ def test_a_query_with_no_key_empties_its_target_only_together_with_all_its_rows(
         configure(query)
         copy.load()
         assert contents(copy.target, "report") == rows
+
+
+def test_an_index_that_takes_longer_than_stall_after_is_waited_for(copy: Copy) -> None:
+    function = "CREATE FUNCTION slow(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1 {}'"
+    copy.source.execute(function.format(""), "CREATE INDEX slowly ON orders (slow(id))")
+    copy.target.execute(function.format("FROM pg_sleep(3)"))
+    copy.configure("load", stall_after="5s", retry_for=0)
+
+    copy.load()
+    assert copy.target.value("SELECT to_regclass('slowly')::text") == "slowly"
