@@ -262,9 +262,12 @@ def test_a_query_with_no_key_empties_its_target_only_together_with_all_its_rows(
 
 
 def test_an_index_that_takes_longer_than_stall_after_is_waited_for(copy: Copy) -> None:
-    function = "CREATE FUNCTION slow(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1 {}'"
-    copy.source.execute(function.format(""), "CREATE INDEX slowly ON orders (slow(id))")
-    copy.target.execute(function.format("FROM pg_sleep(3)"))
+    function = """
+        CREATE FUNCTION slow(n int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$
+        DECLARE done timestamptz = clock_timestamp() + '{}';
+        BEGIN WHILE clock_timestamp() < done LOOP END LOOP; RETURN n; END $$"""
+    copy.source.execute(function.format("0s"), "CREATE INDEX slowly ON orders (slow(id))")
+    copy.target.execute(function.format("2.5s"))
     copy.configure("load", stall_after="5s", retry_for=0)
 
     copy.load()
