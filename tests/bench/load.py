@@ -163,7 +163,7 @@ def piped_copy(source: Database, target: Database) -> Command:
 
 
 def receive_logical(source: Database, slot: str, end: str) -> Command:
-    """It discards what it reads, so no mover can be faster."""
+    """It discards what it reads."""
     options = ["-o", "proto_version=1", "-o", "publication_names=peer"]
     until = ["--start", "--no-loop", "--endpos", end, "--fsync-interval=0", "-f", "/dev/null"]
     return [PROGRAMS / "pg_recvlogical", "-d", source.url(), "--slot", slot, *options, *until]
