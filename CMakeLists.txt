@@ -50,6 +50,22 @@ function(sinkd_library name)
   target_link_libraries(sinkd_${name} PUBLIC ${ARGN})
 endfunction()
 
+# Builds the files into the library sinkd_NAME. One of its sources includes "NAME_files.inc", which
+# lists them as {"file name", contents}.
+function(sinkd_embed name)
+  foreach(file IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH file)
+    cmake_path(GET file FILENAME file_name)
+    file(SIZE ${file} size)
+    file(READ ${file} bytes HEX)
+    string(REGEX REPLACE ".." "\\\\x\\0" bytes "${bytes}")
+    string(APPEND entries "{\"${file_name}\", {\"${bytes}\", ${size}}},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endforeach()
+  file(GENERATE OUTPUT embedded/${name}_files.inc CONTENT "${entries}")
+  target_include_directories(sinkd_${name} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+endfunction()
+
 # Adds each folder that matches the pattern and has a CMakeLists.txt.
 function(sinkd_add_folders pattern)
   file(GLOB lists CONFIGURE_DEPENDS ${pattern}/CMakeLists.txt)

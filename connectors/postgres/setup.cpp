@@ -149,10 +149,10 @@ Result<> release(const Server& server, const InUse& configured, const std::strin
   return dropped && !spared ? drop_publication(*session, publication, call) : dropped;
 }
 
-Result<std::string> leavings(const Server& server, const InUse& in_use, const std::string& slot,
-                             Call& call) {
+Result<Residue> leavings(const Server& server, const InUse& in_use, const std::string& slot,
+                         Call& call) {
   if (in_use.slots.contains(slot)) {
-    return "";
+    return {};
   }
   Result<Session> session = Session::connect(server, Session::Kind::sql, call);
   const Result<SlotState> state =
@@ -160,9 +160,12 @@ Result<std::string> leavings(const Server& server, const InUse& in_use, const st
   if (!state) {
     return fail(state.error());
   }
-  return state->in_this_database ? fmt::format("its replication slot '{}' holds {} of WAL", slot,
-                                               size_text(state->held_bytes()))
-                                 : "";
+  if (!state->in_this_database) {
+    return {};
+  }
+  return Residue{.cost = fmt::format("its replication slot '{}' holds {} of WAL", slot,
+                                     size_text(state->held_bytes())),
+                 .held_wal_bytes = state->held_bytes()};
 }
 
 }  // namespace sinkd::postgres

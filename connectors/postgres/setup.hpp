@@ -24,7 +24,7 @@ Result<> release(const Server& server, const InUse& configured, const std::strin
                  const std::string& usual_name, const Progress& progress, Call& call);
 
 /// For ConnectionPlan::leavings.
-Result<std::string> leavings(const Server& server, const InUse& in_use, const std::string& slot,
-                             Call& call);
+Result<Residue> leavings(const Server& server, const InUse& in_use, const std::string& slot,
+                         Call& call);
 
 }  // namespace sinkd::postgres

@@ -74,6 +74,12 @@ struct DestinationPlan {
   std::function<std::unique_ptr<Destination>(const JobContext&)> make;
 };
 
+/// What a source system still keeps for a job that nothing runs.
+struct Residue {
+  std::string cost;  ///< In words; empty if all is gone.
+  std::uint64_t held_wal_bytes = 0;
+};
+
 /// What a checked entry of `connections` can do for a job that has no plan, such as a dropped one.
 struct ConnectionPlan {
   /// Like Destination::peek. For a name that no job has, it shows that the system can be used.
@@ -85,8 +91,8 @@ struct ConnectionPlan {
 
   /// Removes that, given the source's progress, if any is left. Idempotent.
   std::function<Result<>(const JobContext&, const Progress&, Call&)> release_source;
-  /// Says what that costs the system now; empty if it is gone.
-  std::function<Result<std::string>(const JobContext&, Call&)> leavings;
+  /// Says what that costs the system now.
+  std::function<Result<Residue>(const JobContext&, Call&)> leavings;
 };
 
 using ConnectionPlans = std::map<std::string, ConnectionPlan>;

@@ -54,6 +54,7 @@ struct Health {
   std::uint64_t lag_bytes = 0;           ///< At the source and not yet acknowledged.
   std::uint64_t retained_bytes = 0;      ///< All that starting over would read.
   std::uint64_t held_deleted_bytes = 0;  ///< Disk that only this source keeps from being freed.
+  std::uint64_t held_wal_bytes = 0;      ///< Of its log, what a database keeps for this source.
   std::vector<std::string> warnings;     ///< What holds now, such as a glob that matches nothing.
   /// Those of the warnings that say that the destination may not have what the source has.
   std::vector<std::string> doubts;

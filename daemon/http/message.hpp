@@ -37,9 +37,16 @@ struct Request {
   [[nodiscard]] bool flag(const std::string& name) const;
 };
 
+/// A body that is not JSON.
+struct Document {
+  std::string_view type;
+  std::string text;
+};
+
 struct Response {
   Code code = Code::ok;
   boost::json::value body;
+  std::optional<Document> document;  ///< Instead of the body.
 };
 
 /// To be called once, on the loop, now or later.

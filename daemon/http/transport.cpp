@@ -84,12 +84,14 @@ class Session : public std::enable_shared_from_this<Session> {
   }
 
   void write(const Response& response) {
-    const std::string body = boost::json::serialize(response.body) + "\n";
+    const auto [type, body] = response.document.value_or(
+        Document{.type = "application/json", .text = boost::json::serialize(response.body) + "\n"});
     const auto status = static_cast<beast::http::status>(response.code);
     out_ = fmt::format(
-        "HTTP/1.1 {} {}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n"
+        "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n"
         "Connection: close\r\n\r\n{}",
-        std::to_underlying(status), std::string_view(obsolete_reason(status)), body.size(), body);
+        std::to_underlying(status), std::string_view(obsolete_reason(status)), type, body.size(),
+        body);
     limit_transfer();
     asio::async_write(socket_, asio::buffer(out_),
                       [self = shared_from_this()](ErrorCode error, std::size_t) {

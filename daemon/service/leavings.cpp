@@ -55,10 +55,10 @@ void Leavings::ask(const ConnectionPlans& connections) {
           Call call(source_patience);
           return leavings(context, call);
         },
-        [this, key = std::pair(name, job.since)](const Result<std::string>& answer) {
+        [this, key = std::pair(name, job.since)](const Result<Residue>& answer) {
           answers_.erase(key);
           if (answer) {
-            answers_[key] = around_.scrub(*answer);
+            answers_[key] = around_.scrub(answer->cost);
           }
           --unanswered_;
           waiters_.check();
