@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/store/schema.hpp"
@@ -10,6 +11,8 @@
 
 namespace sinkd {
 namespace {
+
+constexpr std::int64_t no_limit = -1;
 
 /// Temporary views hide the stored ones, and show what the next daemon will record.
 void show_live_sinks_as_paused(Database& database) {
@@ -23,12 +26,14 @@ void show_live_sinks_as_paused(Database& database) {
         UNION ALL
         SELECT id, name, type, now, 'paused', NULL, pause, NULL, failing_since, last_error, NULL
         FROM orphans;
+      CREATE TEMP VIEW presumed_sink_status_history AS
+        SELECT now AS occurred_at, id AS sink_id, 'paused', NULL, pause, replica_id, name,
+               (SELECT max(seq) FROM main.sink_status_history) + row_number() OVER () AS seq
+        FROM orphans;
       CREATE TEMP VIEW sink_status_history AS
         SELECT * FROM main.sink_status_history
         UNION ALL
-        SELECT now, id, 'paused', NULL, pause, replica_id, name,
-               (SELECT max(seq) FROM main.sink_status_history) + row_number() OVER ()
-        FROM orphans;)",
+        SELECT * FROM presumed_sink_status_history;)",
                               details_text(died).value_or("")));
 }
 
@@ -45,12 +50,14 @@ void show_running_streams_as_paused(Database& database) {
         SELECT name, run_id, 'PAUSED', 0, 0, NULL, pause, events, started_at, NULL, mode, type,
                cluster, NULL, now, NULL, elapsed_ms
         FROM orphaned_runs;
+      CREATE TEMP VIEW presumed_stream_status_history AS
+        SELECT now AS occurred_at, name, run_id, 'PAUSED', NULL, pause,
+               (SELECT max(seq) FROM main.stream_status_history) + row_number() OVER () AS seq
+        FROM orphaned_runs;
       CREATE TEMP VIEW stream_status_history AS
         SELECT * FROM main.stream_status_history
         UNION ALL
-        SELECT now, name, run_id, 'PAUSED', NULL, pause,
-               (SELECT max(seq) FROM main.stream_status_history) + row_number() OVER ()
-        FROM orphaned_runs;)",
+        SELECT * FROM presumed_stream_status_history;)",
                               details_text(died.value_or(StreamState{})).value_or("")));
 }
 
@@ -77,7 +84,33 @@ Result<Relation> answer(Database& database, std::string_view sql, const SqlRow& 
   return relation;
 }
 
+// These choose a job's rows for `Reader::rows_in`. Each can go backwards through an index, and
+// stop at the limit.
+constexpr std::string_view of_sink = "sink_id IN (SELECT id FROM sink_records WHERE name = ?4)";
+constexpr std::string_view of_stream = "name = ?4";
+// READY has no run, and belongs to the one that follows it. A run's rows are next to each other, so
+// the search ends at the run before.
+constexpr std::string_view of_run = R"(
+    name = ?4
+    AND coalesce(run_id, (SELECT run_id FROM main.stream_status_history
+                          WHERE name = ?4 AND seq > entry.seq ORDER BY seq LIMIT 1), '') = ?5)";
+constexpr std::string_view end_of_run_before = R"(
+    SELECT seq FROM (
+      SELECT seq, run_id FROM main.stream_status_history
+      WHERE name = ?4 AND seq > ?1 AND seq <= (
+        SELECT seq FROM main.stream_status_history
+        WHERE name = ?4 AND seq > ?1 AND coalesce(run_id, '') = ?5 ORDER BY seq DESC LIMIT 1)
+      ORDER BY seq DESC LIMIT ?3)
+    WHERE run_id <> ?5 LIMIT 1)";
+
 }  // namespace
+
+struct Reader::Selection {
+  std::string_view history;
+  std::string_view condition = "true";
+  std::string_view after = "NULL";  ///< A query for a seq that all the rows come after.
+  SqlRow parameters;                ///< From ?4 on. The range is in ?1 to ?3.
+};
 
 Result<Remembered> Reader::remembered() const {
   std::error_code unreadable;
@@ -89,15 +122,13 @@ Result<Remembered> Reader::remembered() const {
 }
 
 Result<Relation> Reader::history(const std::optional<std::string>& name,
-                                 std::optional<WallTime> since) const {
-  Result<Database> database = connect();
-  if (!database) {
-    return fail(database.error());
+                                 const HistoryRange& range) const {
+  Selection selection{.history = "sink_status_history"};
+  if (name) {
+    selection.condition = of_sink;
+    selection.parameters.emplace_back(*name);
   }
-  return answer(*database,
-                "SELECT * FROM sink_status_history "
-                "WHERE (?1 IS NULL OR name = ?1) AND occurred_at >= ?2 ORDER BY seq",
-                {name ? SqlValue(*name) : SqlValue(), since ? time_text(*since) : ""});
+  return rows_in(selection, range);
 }
 
 Result<std::optional<StreamRecord>> Reader::run(const std::string& id) const {
@@ -112,19 +143,15 @@ Result<std::optional<StreamRecord>> Reader::run(const std::string& id) const {
 
 Result<Relation> Reader::stream_history(const std::string& name,
                                         const std::optional<std::string>& run_id,
-                                        std::optional<WallTime> since) const {
-  Result<Database> database = connect();
-  if (!database) {
-    return fail(database.error());
+                                        const HistoryRange& range) const {
+  Selection selection{
+      .history = "stream_status_history", .condition = of_stream, .parameters = {name}};
+  if (run_id) {
+    selection.condition = of_run;
+    selection.after = end_of_run_before;
+    selection.parameters.emplace_back(*run_id);
   }
-  // READY has no run, and belongs to the one that follows it.
-  return answer(*database, R"(
-      SELECT occurred_at, name, run_id, state, error, details, seq FROM (
-        SELECT *, lead(run_id) OVER (ORDER BY seq) AS next_run
-        FROM stream_status_history WHERE name = ?1)
-      WHERE (?2 IS NULL OR coalesce(run_id, next_run, '') = ?2) AND occurred_at >= ?3
-      ORDER BY seq)",
-                {name, run_id ? SqlValue(*run_id) : SqlValue(), since ? time_text(*since) : ""});
+  return rows_in(selection, range);
 }
 
 Result<Relation> Reader::query(const std::string& sql) const {
@@ -135,6 +162,35 @@ Result<Relation> Reader::query(const std::string& sql) const {
   add_materialize_names(*database, sql);
   database->allow_only_queries();
   return answer(*database, sql);
+}
+
+Result<Relation> Reader::rows_in(const Selection& selection, const HistoryRange& range) const {
+  Result<Database> database = connect();
+  if (!database) {
+    return fail(database.error());
+  }
+  // Each "+" keeps SQLite from an index that would have it read the whole history.
+  std::string rows = fmt::format(R"(
+      SELECT * FROM main.{0} AS entry WHERE {1} AND +occurred_at >= ?2 AND seq > max(
+        ?1, coalesce(({2}), 0),
+        iif(?2 = '', 0, (SELECT min(+seq) - 1 FROM main.{0} WHERE occurred_at >= ?2)))
+      ORDER BY seq DESC LIMIT ?3)",
+                                 selection.history, selection.condition, selection.after);
+  if (daemon_ == DaemonIs::down) {
+    rows = fmt::format(R"(
+        SELECT * FROM ({}) UNION ALL
+        SELECT * FROM presumed_{} AS entry WHERE {} AND occurred_at >= ?2 AND seq > ?1
+        ORDER BY seq DESC LIMIT ?3)",
+                       rows, selection.history, selection.condition);
+  }
+  SqlRow parameters{range.after_seq, range.since ? time_text(*range.since) : "",
+                    range.newest.value_or(no_limit)};
+  parameters.insert(parameters.end(), selection.parameters.begin(), selection.parameters.end());
+  Result<Relation> history = answer(*database, rows, parameters);
+  if (history) {
+    std::ranges::reverse(history->rows);
+  }
+  return history;
 }
 
 Result<Database> Reader::connect() const {

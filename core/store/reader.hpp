@@ -17,6 +17,13 @@ enum class DaemonIs : std::uint8_t {
   down,
 };
 
+/// Which rows of a history: those that meet all three conditions.
+struct HistoryRange {
+  std::optional<WallTime> since;
+  std::int64_t after_seq = 0;
+  std::optional<std::int64_t> newest;  ///< At most so many, counted from the end.
+};
+
 /// Read-only questions to a state folder. Each opens its own connection.
 class Reader {
  public:
@@ -28,19 +35,23 @@ class Reader {
 
   /// Oldest first, dropped sinks too.
   [[nodiscard]] Result<Relation> history(const std::optional<std::string>& name,
-                                         std::optional<WallTime> since) const;
+                                         const HistoryRange& range) const;
 
   /// By its id.
   [[nodiscard]] Result<std::optional<StreamRecord>> run(const std::string& id) const;
   /// Oldest first: of all the stream's runs, or of one.
   [[nodiscard]] Result<Relation> stream_history(const std::string& name,
                                                 const std::optional<std::string>& run_id,
-                                                std::optional<WallTime> since) const;
+                                                const HistoryRange& range) const;
 
   /// A user's query, over the relations and Materialize's names for them.
   [[nodiscard]] Result<Relation> query(const std::string& sql) const;
 
  private:
+  struct Selection;
+
+  [[nodiscard]] Result<Relation> rows_in(const Selection& selection,
+                                         const HistoryRange& range) const;
   [[nodiscard]] Result<Database> connect() const;
 
   std::filesystem::path state_dir_;

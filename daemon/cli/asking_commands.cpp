@@ -97,7 +97,8 @@ Exit history(const Client& client, const Options& options) {
     return no_such_sink(*options.name);
   }
   return print_history(
-      remembered->sinks.empty() ? Relation{} : client.reader(*daemon).history(options.name, *since),
+      remembered->sinks.empty() ? Relation{}
+                                : client.reader(*daemon).history(options.name, {.since = *since}),
       {"occurred_at", "name", "sink_id", "status", "replica_id", "reason"}, options.json);
 }
 

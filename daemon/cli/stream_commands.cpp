@@ -163,9 +163,10 @@ Exit show_stream_history(const Client& client, DaemonIs daemon, const Options& o
     return run.error();
   }
   const auto run_id = is_name ? std::nullopt : std::optional(run->run_id);
-  return print_history(
-      remembered->streams.empty() ? Relation{} : reader.stream_history(run->name, run_id, *since),
-      {"occurred_at", "name", "run_id", "state", "reason"}, options.json);
+  return print_history(remembered->streams.empty()
+                           ? Relation{}
+                           : reader.stream_history(run->name, run_id, {.since = *since}),
+                       {"occurred_at", "name", "run_id", "state", "reason"}, options.json);
 }
 
 Exit stream_status(const Client& client, const Options& options) {

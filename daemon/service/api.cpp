@@ -161,7 +161,7 @@ void Api::history(const Exchange& exchange) {
     answer_with_history(
         exchange.request, exchange.reply,
         [name = exchange.name](const Reader& reader, std::optional<WallTime> since) {
-          return reader.history(name, since);
+          return reader.history(name, {.since = since});
         });
   }
 }

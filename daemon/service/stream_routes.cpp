@@ -59,7 +59,7 @@ void Api::stream_history(const Exchange& exchange) {
              answer_with_history(
                  request, reply,
                  [name = run.name, run_id](const Reader& reader, std::optional<WallTime> since) {
-                   return reader.stream_history(name, run_id, since);
+                   return reader.stream_history(name, run_id, {.since = since});
                  });
            });
 }
