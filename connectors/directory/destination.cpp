@@ -50,6 +50,9 @@ class DirectoryDestination final : public Destination {
       : settings_(std::move(settings)), job_(std::move(job)) {}
 
   Findings check(const Tables& tables, const Progress& defined, Call& /*call*/) override {
+    if (const Result<> prepared = formats::prepare_format(settings_.encoding.format); !prepared) {
+      return {Finding::problem(prepared.error())};
+    }
     const Result<> writable = require_writable(Workroom::home(settings_.root, job_.progress_key));
     if (!writable) {
       return {Finding::problem(writable.error())};
@@ -69,6 +72,9 @@ class DirectoryDestination final : public Destination {
   Result<Progress> peek(Call& call) override { return peek_under(settings_.root, job_, call); }
 
   Result<Progress> open(Call& call) override {
+    if (const Result<> prepared = formats::prepare_format(settings_.encoding.format); !prepared) {
+      return fail(prepared.error());
+    }
     auto room = Workroom::take(Workroom::home(settings_.root, job_.progress_key), call);
     auto journal = room ? Journal::take_over(*room) : fail(room.error());
     if (!journal) {

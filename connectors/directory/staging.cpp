@@ -7,7 +7,8 @@
 
 #include "connectors/directory/errors.hpp"
 #include "connectors/formats/flat_rows.hpp"
-#include "connectors/formats/parquet/writer.hpp"
+#include "connectors/formats/parquet/packed_rows.hpp"
+#include "connectors/formats/parquet/parquet.hpp"
 
 namespace sinkd::directory {
 namespace {
@@ -146,7 +147,8 @@ Result<> Staging::finish(Draft& draft, Call& call) {
 }
 
 Result<> Staging::convert_to_parquet(Draft& draft, Call& call) {
-  const Result<File> packed = File::to_read(path_of(draft));
+  const auto parquet = formats::load_parquet();
+  const Result<File> packed = parquet ? File::to_read(path_of(draft)) : fail(parquet.error());
   const Result<> unlinked = packed ? remove_file(path_of(draft)) : fail(packed.error());
   const Result<File> file = unlinked ? File::create(path_of(draft)) : fail(unlinked.error());
   if (!file) {
@@ -158,10 +160,10 @@ Result<> Staging::convert_to_parquet(Draft& draft, Call& call) {
     return call.stopped() ? fail(passing_error("stopped while writing Parquet"))
                           : packed->read(offset, size);
   };
-  const Result<> written =
-      formats::write_parquet(formats::FlatShape(*draft.table, options_.has_changes).columns,
-                             {.size = draft.written, .read = read},
-                             [&](std::string_view bytes) { return file->append(bytes); });
+  const formats::FlatShape shape(*draft.table, options_.has_changes);
+  const Result<> written = (*parquet)->write(
+      formats::parquet_columns(shape.columns), {.size = draft.written, .read = read},
+      [&](std::string_view bytes) { return file->append(bytes); });
   return written ? file->sync() : written;
 }
 

@@ -6,6 +6,7 @@
 
 #include "connectors/formats/csv.hpp"
 #include "connectors/formats/parquet/packed_rows.hpp"
+#include "connectors/formats/parquet/parquet.hpp"
 #include "core/model/text.hpp"
 
 namespace sinkd::formats {
@@ -44,6 +45,14 @@ Result<> require_fit(const FileOptions& options, const Table& table) {
 }
 
 }  // namespace
+
+Result<> prepare_format(FileFormat format) {
+  if (format != FileFormat::parquet) {
+    return {};
+  }
+  const auto parquet = load_parquet();
+  return parquet ? Result<>() : fail(parquet.error());
+}
 
 Result<std::unique_ptr<Encoder>> make_file_encoder(const FileOptions& options, const Table& table) {
   if (const Result<> fit = require_fit(options, table); !fit) {

@@ -31,6 +31,9 @@ struct FileOptions {
   }
 };
 
+/// Loads what the format needs, so that its absence shows before any row is read.
+Result<> prepare_format(FileFormat format);
+
 /// Fails if a file cannot hold the table. For Parquet, the records are packed rows.
 Result<std::unique_ptr<Encoder>> make_file_encoder(const FileOptions& options, const Table& table);
 

@@ -192,8 +192,6 @@ Column decimal_column(Column column) {
   return column;
 }
 
-}  // namespace
-
 Column parquet_column(Column column) {
   switch (column.type) {
     case Type::decimal:
@@ -215,6 +213,16 @@ Column parquet_column(Column column) {
       column.type = Type::text;
       return column;
   }
+}
+
+}  // namespace
+
+std::vector<Column> parquet_columns(std::vector<Column> columns) {
+  for (Column& column : columns) {
+    column = parquet_column(std::move(column));
+    column.name = repaired(column.name);
+  }
+  return columns;
 }
 
 std::unique_ptr<Encoder> make_row_packer(KeyWriter key, FlatShape shape) {

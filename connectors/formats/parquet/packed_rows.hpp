@@ -22,8 +22,8 @@ enum class Mark : std::uint8_t { null, empty_list, null_item, value, end_of_list
 /// Of a decimal or a UUID.
 inline constexpr std::size_t wide_value_bytes = 16;
 
-/// The column as Parquet holds it. Its type is `text` where Parquet has none that loses nothing.
-Column parquet_column(Column column);
+/// As Parquet holds them. A type is `text` where Parquet has none that loses nothing.
+std::vector<Column> parquet_columns(std::vector<Column> columns);
 
 std::unique_ptr<Encoder> make_row_packer(KeyWriter key, FlatShape shape);
 

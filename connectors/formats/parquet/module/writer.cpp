@@ -1,5 +1,5 @@
 // The only file with Arrow's headers, which are slow to compile.
-#include "connectors/formats/parquet/writer.hpp"
+#include "connectors/formats/parquet/module/writer.hpp"
 
 #include <arrow/io/interfaces.h>
 #include <arrow/memory_pool.h>
@@ -14,7 +14,6 @@
 #include <utility>
 
 #include "connectors/formats/parquet/packed_rows.hpp"
-#include "connectors/formats/unicode.hpp"
 #include "core/model/text.hpp"
 
 namespace sinkd::formats {
@@ -70,13 +69,12 @@ NodePtr value_node(const std::string& name, const Column& column) {
 }
 
 NodePtr column_node(const Column& column) {
-  const std::string name = repaired(column.name);
   if (!column.array) {
-    return value_node(name, parquet_column(column));
+    return value_node(column.name, column);
   }
-  const NodePtr items = GroupNode::Make("list", Repetition::REPEATED,
-                                        {value_node("element", parquet_column(column))});
-  return GroupNode::Make(name, Repetition::OPTIONAL, {items}, LogicalType::List());
+  const NodePtr items =
+      GroupNode::Make("list", Repetition::REPEATED, {value_node("element", column)});
+  return GroupNode::Make(column.name, Repetition::OPTIONAL, {items}, LogicalType::List());
 }
 
 std::shared_ptr<GroupNode> schema_of(const std::vector<Column>& columns) {
