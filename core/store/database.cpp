@@ -16,6 +16,20 @@ Error sqlite_error(std::string cause) {
   return {.system = "sqlite", .cause = std::move(cause)};
 }
 
+Error too_large(std::string_view what, std::size_t limit, std::string hint) {
+  Error error = sqlite_error(fmt::format("{} is larger than {}", what, size_text(limit)));
+  error.hints.push_back(std::move(hint));
+  return error;
+}
+
+std::size_t longest_row(sqlite3* handle) {
+  return sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, -1);
+}
+
+Error row_too_large(sqlite3* handle) {
+  return too_large("a value or a row", longest_row(handle), "Shorten it with substr().");
+}
+
 std::string uri(const std::filesystem::path& file, std::string_view mode) {
   std::string escaped;
   for (const unsigned char byte : file.native()) {
@@ -51,13 +65,20 @@ SqlValue column_value(sqlite3_stmt* statement, int column) {
   }
 }
 
-int only_queries(void* /*context*/, int action, const char* name, const char* /*argument*/,
+/// Each takes the address or the file of native code.
+bool runs_code(const char* function) {
+  return sqlite3_stricmp(function, "load_extension") == 0 ||
+         sqlite3_stricmp(function, "fts3_tokenizer") == 0;
+}
+
+int only_queries(void* /*context*/, int action, const char* name, const char* argument,
                  const char* /*database*/, const char* /*view*/) {
   const bool describes = action == SQLITE_PRAGMA && sqlite3_stricmp(name, "table_info") == 0;
   // The first use of a function such as json_each asks for this, and changes nothing.
   const bool declares = action == SQLITE_UPDATE && sqlite3_stricmp(name, "sqlite_master") == 0;
   const bool reads = action == SQLITE_SELECT || action == SQLITE_READ ||
-                     action == SQLITE_FUNCTION || action == SQLITE_RECURSIVE;
+                     (action == SQLITE_FUNCTION && !runs_code(argument)) ||
+                     action == SQLITE_RECURSIVE;
   return reads || describes || declares ? SQLITE_OK : SQLITE_DENY;
 }
 
@@ -130,6 +151,8 @@ void Database::move_into_memory() {
 void Database::allow_only_queries() {
   script("PRAGMA query_only = ON");
   sqlite3_set_authorizer(handle_.get(), only_queries, nullptr);
+  sqlite3_limit(handle_.get(), SQLITE_LIMIT_LENGTH, max_row_bytes);
+  sqlite3_hard_heap_limit64(sqlite3_memory_used() + max_working_bytes);
 }
 
 Database::Statement Database::prepare(std::string_view& sql) {
@@ -153,14 +176,20 @@ Relation Database::collect(sqlite3_stmt* statement) {
   int code = sqlite3_step(statement);
   for (; code == SQLITE_ROW; code = sqlite3_step(statement)) {
     SqlRow& row = relation.rows.emplace_back();
+    row.reserve(width);
+    std::size_t text_bytes = 0;
     for (int column = 0; column < width; ++column) {
       const auto* text =
           std::get_if<std::string>(&row.emplace_back(column_value(statement, column)));
-      bytes += sizeof(SqlValue) + (text != nullptr ? text->size() : 0);
+      text_bytes += text != nullptr ? text->size() : 0;
+      if (text_bytes > longest_row(handle_.get())) {
+        failure_ = row_too_large(handle_.get());
+        return {};
+      }
     }
+    bytes += sizeof(SqlRow) + (width * sizeof(SqlValue)) + text_bytes;
     if (bytes > max_result_bytes) {
-      failure_ = sqlite_error("the result is larger than " + size_text(max_result_bytes));
-      failure_->hints.emplace_back("Ask for fewer rows.");
+      failure_ = too_large("the result", max_result_bytes, "Ask for fewer rows.");
       return {};
     }
   }
@@ -171,6 +200,11 @@ Relation Database::collect(sqlite3_stmt* statement) {
 void Database::note(int code) {
   if (code == SQLITE_AUTH || code == SQLITE_READONLY) {
     failure_ = sqlite_error(std::string(sqlite3_errmsg(handle_.get())) + ": access is read-only");
+  } else if (code == SQLITE_TOOBIG) {
+    failure_ = row_too_large(handle_.get());
+  } else if (code == SQLITE_NOMEM && sqlite3_hard_heap_limit64(-1) > 0) {
+    failure_ = too_large("the memory that the query needs", max_working_bytes,
+                         "Sort, group or join fewer rows, or fewer columns.");
   } else if (code != SQLITE_OK && code != SQLITE_DONE) {
     failure_ = sqlite_error(sqlite3_errmsg(handle_.get()));
   }

@@ -31,6 +31,9 @@ class Database {
 
   /// A query whose rows would take more is refused.
   static constexpr std::size_t max_result_bytes = 256 << 20;
+  /// For `allow_only_queries`: of one value or row, and of all that SQLite takes to sort and join.
+  static constexpr int max_row_bytes = 16 << 20;
+  static constexpr std::int64_t max_working_bytes = 256 << 20;
 
   static Result<Database> open(const std::filesystem::path& file, Access access);
 
@@ -48,6 +51,7 @@ class Database {
   void move_into_memory();
 
   /// From now on a statement can only read: it cannot attach, write or set a pragma.
+  /// The limit on working memory is the whole process's, so this is not for the daemon.
   void allow_only_queries();
 
  private:

@@ -195,7 +195,12 @@ Result<Relation> Reader::rows_in(const Selection& selection, const HistoryRange&
 
 Result<Database> Reader::connect() const {
   Result<Database> database = open_state_database(state_dir_, Database::Access::read);
-  if (database && daemon_ == DaemonIs::down) {
+  if (!database) {
+    return database;
+  }
+  // Or else a large sort could fill the disk.
+  database->script("PRAGMA temp_store = MEMORY");
+  if (daemon_ == DaemonIs::down) {
     show_live_sinks_as_paused(*database);
     show_running_streams_as_paused(*database);
   }

@@ -141,17 +141,4 @@ Exit logs(const Client& client, const Options& options) {
   return Exit::success;
 }
 
-Exit sql(const Client& client, const Options& options) {
-  const OrExit<DaemonIs> daemon = client.greet();
-  if (!daemon) {
-    return daemon.error();
-  }
-  const Result<Relation> relation = client.reader(*daemon).query(options.query);
-  if (!relation) {
-    return complain(relation.error());
-  }
-  print_rows(rows_of(*relation), distinct_columns(*relation), options.json);
-  return Exit::success;
-}
-
 }  // namespace sinkd::cli

@@ -55,9 +55,11 @@ class CommandLine {
     named(add("logs", "Show the daemon's recent log.", logs), false)
         .add_option("--level", options_.level, "At least: debug, info, warning or error")
         ->type_name("L");
-    add("sql", "Run a read-only query on the status relations.", sql)
-        .add_option("QUERY", options_.query, "Such as: SELECT * FROM sink_statuses")
+    CLI::App& querying = add("sql", "Run a read-only query on the status relations.", sql);
+    querying.add_option("QUERY", options_.query, "Such as: SELECT * FROM sink_statuses")
         ->required();
+    querying.add_option("--timeout", options_.query_timeout, "Then exit 124")
+        ->capture_default_str();
   }
 
   void add_acting_commands() {

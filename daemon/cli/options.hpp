@@ -23,6 +23,7 @@ struct Options {
   std::optional<std::string> since;
   std::string level = "debug";
   std::string query;
+  std::string query_timeout = "10s";
   std::string goal;
   std::string timeout = "60s";
   int replicas = 0;

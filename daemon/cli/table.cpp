@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <boost/json/serialize.hpp>
+#include <climits>
 #include <clocale>
 #include <cstdlib>
 #include <cwchar>
@@ -14,8 +15,13 @@
 namespace sinkd::cli {
 namespace {
 
+constexpr std::size_t widest_column = 400;
+
 /// On a terminal, where some characters take two columns and some none.
 std::size_t width_of(const std::string& text) {
+  if (text.size() > widest_column * MB_LEN_MAX) {
+    return text.size();
+  }
   static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const locale_t before = uselocale(utf8);
   std::wstring wide(text.size() + 1, L'\0');
@@ -61,45 +67,81 @@ std::string shown(const boost::json::value& value) {
                                      : boost::json::serialize(value));
 }
 
+std::string json_text(const boost::json::value& value) {
+  // The serializer leaves DEL and U+0080 to U+009F as they are, and terminals act on some.
+  const std::string serialized = boost::json::serialize(value);
+  std::string text;
+  for (const unsigned char byte : serialized) {
+    const bool is_c1 = text.ends_with('\xC2') && byte >= 0x80 && byte <= 0x9F;
+    if (is_c1) {
+      text.pop_back();
+    }
+    if (is_c1 || byte == 0x7F) {
+      text += fmt::format("\\u{:04x}", byte);
+    } else {
+      text += static_cast<char>(byte);
+    }
+  }
+  return text;
+}
+
 Table::Entry Table::entry(const boost::json::value& value) {
   std::string text = shown(value);
   const Colour colour = colour_of(text);
   return {.text = std::move(text), .colour = colour, .right_aligned = value.is_number()};
 }
 
-Table::Table(const std::vector<std::string>& headings) : rows_(1) {
+std::vector<Table::Entry> Table::entries(const boost::json::value& row,
+                                         const std::vector<std::string>& columns) {
+  std::vector<Entry> entries;
+  entries.reserve(columns.size());
+  for (const std::string& column : columns) {
+    entries.push_back(entry(row.at(column)));
+  }
+  return entries;
+}
+
+Table::Table(const std::vector<std::string>& headings) : rows_(1), widths_(headings.size()) {
   for (const std::string& heading : headings) {
     rows_.front().push_back({.text = printable(heading), .colour = Colour::bold});
   }
+  make_room_for(rows_.front());
 }
 
 void Table::add(std::vector<Entry> row) {
-  for (std::size_t column = 0; column < row.size(); ++column) {
-    rows_.front().at(column).right_aligned |= row[column].right_aligned;
-  }
+  make_room_for(row);
   rows_.push_back(std::move(row));
 }
 
 std::string Table::text() const {
-  std::vector<std::size_t> widths(rows_.front().size());
-  for (const auto& row : rows_) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], width_of(row[column].text));
-    }
-  }
   std::string lines;
   for (const auto& row : rows_) {
-    std::string line;
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      const Entry& cell = row[column];
-      const std::string padding(widths[column] - width_of(cell.text), ' ');
-      const std::string text = painted(cell.text, cell.colour);
-      line += cell.right_aligned ? padding + text : text + padding;
-      line += "  ";
-    }
-    lines += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+    lines += line(row);
   }
   return lines;
+}
+
+void Table::make_room_for(const std::vector<Entry>& row) {
+  for (std::size_t column = 0; column < row.size(); ++column) {
+    rows_.front().at(column).right_aligned |= row[column].right_aligned;
+    if (const std::size_t width = width_of(row[column].text); width <= widest_column) {
+      widths_[column] = std::max(widths_[column], width);
+    }
+  }
+}
+
+std::string Table::line(const std::vector<Entry>& row) const {
+  std::string line;
+  for (std::size_t column = 0; column < row.size(); ++column) {
+    const Entry& cell = row[column];
+    const std::size_t room = widths_[column];
+    const std::string padding(room - std::min(room, width_of(cell.text)), ' ');
+    const std::string text = painted(cell.text, cell.colour);
+    line += cell.right_aligned ? padding + text : text + padding;
+    line += "  ";
+  }
+  line.erase(line.find_last_not_of(' ') + 1);
+  return line += '\n';
 }
 
 void print_rows(const boost::json::array& rows, const std::vector<std::string>& columns,
@@ -110,18 +152,13 @@ void print_rows(const boost::json::array& rows, const std::vector<std::string>& 
   }
   Table table(columns);
   for (const boost::json::value& row : rows) {
-    std::vector<Table::Entry> entries;
-    entries.reserve(columns.size());
-    for (const std::string& column : columns) {
-      entries.push_back(Table::entry(row.at(column)));
-    }
-    table.add(std::move(entries));
+    table.add(Table::entries(row, columns));
   }
   fmt::print("{}", table.text());
 }
 
 void print_json(const boost::json::array& rows) {
-  fmt::print("{}\n", boost::json::serialize(rows));
+  fmt::print("{}\n", json_text(rows));
 }
 
 boost::json::array as_rows(const boost::json::value& answer) {

@@ -15,7 +15,10 @@ std::string painted(const std::string& text, Colour colour);
 /// A JSON value as a table shows it; null is nothing.
 std::string shown(const boost::json::value& value);
 
-/// Columns that line up, whatever text is in them.
+/// As JSON, with every control character escaped.
+std::string json_text(const boost::json::value& value);
+
+/// Columns that line up, whatever text is in them, unless it is wider than any screen.
 class Table {
  public:
   struct Entry {
@@ -26,14 +29,21 @@ class Table {
 
   /// Numbers go to the right, and the names of states get their colours.
   static Entry entry(const boost::json::value& value);
+  static std::vector<Entry> entries(const boost::json::value& row,
+                                    const std::vector<std::string>& columns);
 
   explicit Table(const std::vector<std::string>& headings);
 
   void add(std::vector<Entry> row);
   [[nodiscard]] std::string text() const;
 
+  // For rows that are too many to add: make room for each, and print their lines after `text`.
+  void make_room_for(const std::vector<Entry>& row);
+  [[nodiscard]] std::string line(const std::vector<Entry>& row) const;
+
  private:
   std::vector<std::vector<Entry>> rows_;
+  std::vector<std::size_t> widths_;
 };
 
 /// As JSON, whole; or else these columns as a table.

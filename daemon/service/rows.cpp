@@ -37,8 +37,9 @@ bool is_utf8(std::string_view text) {
 
 json::value value_of(const SqlValue& value, const std::string& column) {
   if (const auto* text = std::get_if<std::string>(&value)) {
-    return column == "details" ? details_of(*text)
-                               : json::value(is_utf8(*text) ? *text : printable(*text));
+    return column == "details" || column.starts_with("details:")
+               ? details_of(*text)
+               : json::value(is_utf8(*text) ? *text : printable(*text));
   }
   if (const auto* integer = std::get_if<std::int64_t>(&value)) {
     return *integer;
@@ -183,14 +184,19 @@ std::vector<std::string> distinct_columns(const Relation& relation) {
   return names;
 }
 
+json::object row_of(const SqlRow& values, const std::vector<std::string>& names) {
+  json::object row;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    row[names[index]] = value_of(values[index], names[index]);
+  }
+  return row;
+}
+
 json::array rows_of(const Relation& relation) {
   const std::vector<std::string> names = distinct_columns(relation);
   json::array rows;
   for (const SqlRow& values : relation.rows) {
-    json::object& row = rows.emplace_back(json::object()).as_object();
-    for (std::size_t index = 0; index < values.size(); ++index) {
-      row[names[index]] = value_of(values[index], relation.columns[index]);
-    }
+    rows.push_back(row_of(values, names));
   }
   return rows;
 }

@@ -29,5 +29,7 @@ boost::json::object log_row(const LogEntry& entry);
 std::vector<std::string> distinct_columns(const Relation& relation);
 /// A column named `details` becomes an object.
 boost::json::array rows_of(const Relation& relation);
+/// One of those rows. `names` are the relation's distinct columns.
+boost::json::object row_of(const SqlRow& values, const std::vector<std::string>& names);
 
 }  // namespace sinkd
