@@ -143,7 +143,12 @@ struct Changes {
   std::map<std::uint64_t, StreamRecord> streams;  ///< By number.
   std::vector<StreamTransition> stream_transitions;
   std::vector<Rejection> rejections;
+  /// Removes some of what is older, in a few milliseconds.
   std::optional<WallTime> forget_before;
+};
+
+struct Saved {
+  bool more_to_forget = false;
 };
 
 /// What the last daemon left.

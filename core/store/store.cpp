@@ -1,6 +1,7 @@
 #include "core/store/store.hpp"
 
 #include "core/store/fields.hpp"
+#include "core/store/retention.hpp"
 #include "core/store/stream_store.hpp"
 
 namespace sinkd {
@@ -99,15 +100,6 @@ void save_intent(Database& database, const Intent& intent) {
   }
 }
 
-void forget_before(Database& database, WallTime time) {
-  database.run(R"(
-      DELETE FROM sink_status_history AS old WHERE occurred_at < ?
-      AND seq < (SELECT max(seq) FROM sink_status_history WHERE sink_id = old.sink_id))",
-               {time_text(time)});
-  forget_runs_before(database, time);
-  database.run("DELETE FROM rejected_records WHERE occurred_at < ?", {time_text(time)});
-}
-
 void save(Database& database, const Changes& changes) {
   if (changes.node) {
     database.run("REPLACE INTO settings VALUES ('node', ?)", {*changes.node});
@@ -132,9 +124,6 @@ void save(Database& database, const Changes& changes) {
         {time_text(rejection.occurred_at), rejection.name, rejection.position, rejection.reason,
          text_or_null(rejection.table), text_or_null(rejection.key), rejection.record_id});
   }
-  if (changes.forget_before) {
-    forget_before(database, *changes.forget_before);
-  }
 }
 
 }  // namespace
@@ -153,8 +142,13 @@ Result<Remembered> load_state(Database& database) {
   return state;
 }
 
-Result<> save_changes(Database& database, const Changes& changes) {
-  return database.transaction([&] { save(database, changes); });
+Result<Saved> save_changes(Database& database, const Changes& changes) {
+  Saved saved;
+  const Result<> committed = database.transaction([&] {
+    save(database, changes);
+    saved.more_to_forget = changes.forget_before && forget_some(database, *changes.forget_before);
+  });
+  return committed ? Result<Saved>(saved) : fail(committed.error());
 }
 
 }  // namespace sinkd

@@ -8,6 +8,6 @@ namespace sinkd {
 Result<Remembered> load_state(Database& database);
 
 /// Writes all of the changes, or none.
-Result<> save_changes(Database& database, const Changes& changes);
+Result<Saved> save_changes(Database& database, const Changes& changes);
 
 }  // namespace sinkd

@@ -109,12 +109,20 @@ void save_run(Database& database, const StreamRecord& run) {
 }  // namespace
 
 std::vector<StreamRecord> load_last_runs(Database& database) {
-  return load_runs(database,
-                   "number IN (SELECT max(number) FROM stream_runs GROUP BY name) ORDER BY name");
+  // It hops from name to name in the index, where GROUP BY would read every run.
+  return load_runs(database, R"(number IN (
+      WITH RECURSIVE streams (name) AS (
+        SELECT min(name) FROM stream_runs
+        UNION ALL
+        SELECT (SELECT min(name) FROM stream_runs WHERE name > streams.name)
+        FROM streams WHERE name IS NOT NULL)
+      SELECT (SELECT max(number) FROM stream_runs WHERE name = streams.name) FROM streams)
+      ORDER BY name)");
 }
 
 std::optional<StreamRecord> load_run(Database& database, const std::string& id) {
-  const std::vector<StreamRecord> runs = load_runs(database, "run_id = ?", {id});
+  const std::vector<StreamRecord> runs =
+      load_runs(database, "run_id = ? ORDER BY number DESC LIMIT 1", {id});
   return runs.empty() ? std::nullopt : std::optional(runs.front());
 }
 
@@ -127,19 +135,6 @@ void save_streams(Database& database, const Changes& changes) {
                  {time_text(state.since), name, text_or_null(run_id),
                   std::string(name_of(state.phase)), text_or_null(state.error), details(state)});
   }
-}
-
-void forget_runs_before(Database& database, WallTime time) {
-  database.run(R"(
-      DELETE FROM stream_status_history AS old WHERE occurred_at < ?
-      AND seq < (SELECT max(seq) FROM stream_status_history WHERE name = old.name))",
-               {time_text(time)});
-  database.run(R"(
-      DELETE FROM stream_runs AS old WHERE last_state_change_at < ?
-      AND number < (SELECT max(number) FROM stream_runs WHERE name = old.name))",
-               {time_text(time)});
-  database.run(
-      "DELETE FROM stream_run_tables WHERE number NOT IN (SELECT number FROM stream_runs)");
 }
 
 }  // namespace sinkd

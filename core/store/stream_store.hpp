@@ -10,7 +10,5 @@ namespace sinkd {
 std::vector<StreamRecord> load_last_runs(Database& database);
 std::optional<StreamRecord> load_run(Database& database, const std::string& id);
 void save_streams(Database& database, const Changes& changes);
-/// A stream's last run, and its last transition, always stay.
-void forget_runs_before(Database& database, WallTime time);
 
 }  // namespace sinkd

@@ -10,6 +10,7 @@ using namespace std::chrono_literals;
 constexpr Duration at_once = 0ms;
 constexpr Duration counters_delay = 250ms;
 constexpr Duration retry_delay = 1s;
+constexpr Duration pause_in_forgetting = 5ms;
 constexpr Duration hung_after = 5s;
 
 template <typename T>
@@ -21,7 +22,6 @@ void prepend(std::vector<T>& later, std::vector<T>& earlier) {
 void put_back(Changes& later, Changes earlier) {
   later.node = later.node ? later.node : earlier.node;
   later.intent = later.intent ? later.intent : earlier.intent;
-  later.forget_before = later.forget_before ? later.forget_before : earlier.forget_before;
   later.sinks.merge(earlier.sinks);
   prepend(later.transitions, earlier.transitions);
   later.streams.merge(earlier.streams);
@@ -77,8 +77,10 @@ void Journal::append(Rejection rejection) {
 }
 
 void Journal::forget_before(WallTime time) {
-  waiting_.forget_before = time;
-  changed(at_once);
+  const bool under_way = std::exchange(forgetting_before_, time).has_value();
+  if (!under_way) {
+    forget_some();
+  }
 }
 
 void Journal::flush(Task done, Duration patience) {
@@ -122,13 +124,13 @@ void Journal::write() {
   const auto changes = std::make_shared<Changes>(std::exchange(waiting_, {}));
   loop_.offload(
       *lane_, [save = save_, changes] { return save(*changes); },
-      lifetime_.guard([this, changes, given = given_](const Result<>& result) {
+      lifetime_.guard([this, changes, given = given_](const Result<Saved>& result) {
         tried_ = given;
         on_written(std::move(*changes), result);
       }));
 }
 
-void Journal::on_written(Changes changes, const Result<>& result) {
+void Journal::on_written(Changes changes, const Result<Saved>& result) {
   writing_since_.reset();
   if (result && failure_) {
     log_(LogLevel::info,
@@ -145,6 +147,21 @@ void Journal::on_written(Changes changes, const Result<>& result) {
     timer_ = loop_.at(*write_due_, [this] { write(); });
   }
   waiters_.check();
+}
+
+void Journal::forget_some() {
+  loop_.offload(
+      *lane_, [save = save_, time = forgetting_before_] { return save({.forget_before = time}); },
+      lifetime_.guard([this](const Result<Saved>& saved) {
+        if (saved && saved->more_to_forget) {
+          forgetting_timer_ = loop_.after(pause_in_forgetting, [this] { forget_some(); });
+          return;
+        }
+        forgetting_before_.reset();
+        if (!saved && !failure_) {
+          log_(LogLevel::warning, "cannot remove old history: " + saved.error().cause);
+        }
+      }));
 }
 
 template <typename T>

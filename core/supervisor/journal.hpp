@@ -13,7 +13,7 @@ class Journal {
   /// Of transitions, and likewise of rejections. Past it the oldest are given up.
   static constexpr std::size_t max_waiting = 10'000;
 
-  using Save = std::function<Result<>(const Changes&)>;
+  using Save = std::function<Result<Saved>(const Changes&)>;
 
   /// `save` runs on a lane.
   Journal(Loop& loop, Save save, Log log);
@@ -26,6 +26,7 @@ class Journal {
   void append(Transition transition);
   void append(StreamTransition transition);
   void append(Rejection rejection);
+  /// Works in short steps between the writes, and `flush` does not wait for it.
   void forget_before(WallTime time);
 
   /// Calls `done` once all that was given so far is written, has failed to be, or has taken too
@@ -38,7 +39,8 @@ class Journal {
  private:
   void changed(Duration within);
   void write();
-  void on_written(Changes changes, const Result<>& result);
+  void on_written(Changes changes, const Result<Saved>& result);
+  void forget_some();
   template <typename T>
   void keep_bounded(std::vector<T>& waiting);
 
@@ -53,7 +55,9 @@ class Journal {
   std::optional<Instant> writing_since_;
   std::optional<Instant> write_due_;
   std::optional<Error> failure_;
+  std::optional<WallTime> forgetting_before_;
   Timer timer_;
+  Timer forgetting_timer_;
   Waiters waiters_;
   Lifetime lifetime_;
 };

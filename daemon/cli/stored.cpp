@@ -58,11 +58,12 @@ bool names_a_stream(const Client& client, const Options& options) {
   const Reader reader = client.reader(DaemonIs::up);
   const Remembered remembered = reader.remembered().value_or(Remembered{});
   const auto stream = std::ranges::find(remembered.streams, *options.name, &StreamRecord::name);
+  const bool is_sink = std::ranges::count(remembered.sinks, *options.name, &SinkRecord::name) > 0;
   if (stream == remembered.streams.end()) {
-    return !remembered.streams.empty() && reader.run(*options.name).value_or(std::nullopt);
+    return !is_sink && !remembered.streams.empty() &&
+           reader.run(*options.name).value_or(std::nullopt);
   }
-  return stream->current ||
-         std::ranges::count(remembered.sinks, *options.name, &SinkRecord::name) == 0;
+  return stream->current || !is_sink;
 }
 
 OrExit<std::optional<WallTime>> since_in(const Options& options) {

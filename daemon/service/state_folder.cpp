@@ -35,7 +35,7 @@ Result<Remembered> StateFolder::claim() {
   return load_state(database_.emplace(std::move(*database)));
 }
 
-Result<> StateFolder::save(const Changes& changes) {
+Result<Saved> StateFolder::save(const Changes& changes) {
   const std::scoped_lock guard(mutex_);
   if (!database_) {
     return fail({.system = "sinkd", .cause = "the state folder is gone"});

@@ -25,7 +25,7 @@ class StateFolder {
   Result<Remembered> claim();
   /// Whether that was why the last claim failed.
   [[nodiscard]] bool contested() const { return contested_; }
-  Result<> save(const Changes& changes);
+  Result<Saved> save(const Changes& changes);
   /// Whether it is claimed, and nobody has deleted it, its database or its socket since.
   [[nodiscard]] bool intact() const;
   /// Does not wait for a write that hangs.

@@ -226,6 +226,22 @@ TEST_F(SupervisedSink, KeepsDeliveringWhileTheStateDiskIsFull) {
   EXPECT_THAT(history(), ElementsAre("starting", "running", "stalled", "starting", "running"));
 }
 
+TEST_F(SupervisedSink, RecordsAndAnswersWhileOldHistoryIsBeingRemoved) {
+  start();
+  disk.steps_to_forget = 1000;
+  daemon->journal.forget_before(loop.wall_time());
+  daemon->journal.append(Transition{.name = "meanwhile"});
+  bool flushed = false;
+  daemon->journal.flush([&] { flushed = true; });
+  loop.run_until_idle();
+  EXPECT_TRUE(flushed);
+  EXPECT_EQ(disk.history.back().name, "meanwhile");
+  EXPECT_GT(disk.steps_to_forget, 0);
+
+  loop.advance(1min);
+  EXPECT_EQ(disk.steps_to_forget, 0);
+}
+
 TEST_F(SupervisedSink, GivesUpTheOldestHistoryWhenTooMuchWaitsForTheDisk) {
   disk.full = true;
   start();

@@ -29,6 +29,24 @@ class Store : public testing::Test {
     ASSERT_TRUE(save_changes(database, changes));
   }
 
+  /// Returns how many steps it took.
+  int forget_before(WallTime time) {
+    Database database = open();
+    int steps = 1;
+    while (save_changes(database, {.forget_before = time}).value().more_to_forget) {
+      ++steps;
+    }
+    return steps;
+  }
+
+  static std::vector<std::int64_t> seqs(const Result<Relation>& history) {
+    std::vector<std::int64_t> found;
+    for (const SqlRow& row : history.value().rows) {
+      found.push_back(std::get<std::int64_t>(row.back()));
+    }
+    return found;
+  }
+
   /// The first column of each row.
   std::vector<std::string> ask(const std::string& sql, DaemonIs daemon = DaemonIs::up) {
     const Result<Relation> answer = Reader(folder, daemon).query(sql);
@@ -171,6 +189,62 @@ TEST_F(Store, RetentionKeepsEachSinksNewestRow) {
         .forget_before = noon + 1h});
   EXPECT_THAT(ask("SELECT status FROM sink_status_history"),
               ElementsAre("running", "stalled", "paused"));
+}
+
+TEST_F(Store, ALongHistoryIsForgottenInSteps) {
+  Changes changes;
+  for (int number = 1; number <= 2500; ++number) {
+    const WallTime time = noon + (number * 1s);
+    paused.number = number;
+    paused.state.since = time;
+    changes.streams[number] = paused;
+    changes.stream_transitions.push_back({.name = "copy", .state = paused.state});
+    changes.transitions.push_back(row("u1", Status::running, time));
+    changes.rejections.push_back({.occurred_at = time, .record_id = std::to_string(number)});
+  }
+  save(changes);
+  EXPECT_GT(forget_before(noon + 2499s), 2);
+  for (const std::string table :
+       {"sink_status_history", "stream_status_history", "stream_runs", "rejected_records"}) {
+    EXPECT_THAT(ask("SELECT 'a row' FROM " + table), SizeIs(2)) << table;
+  }
+  EXPECT_THAT(ask("SELECT table_name FROM stream_run_tables"), SizeIs(4));
+}
+
+TEST_F(Store, AHistoryIsReadFromItsEndOrAfterASeq) {
+  SinkRecord earlier = stalled;
+  earlier.number = 6;
+  earlier.state = {.status = Status::dropped};
+  save(
+      {.sinks = {{6, earlier}, {7, stalled}},
+       .transitions = {row("u6", Status::running, noon), row("u6", Status::dropped, noon + 1s),
+                       row("u9", Status::running, noon + 2s), row("u7", Status::running, noon + 3s),
+                       row("u7", Status::stalled, noon - 1h)}});  // The clock was set back.
+  const Reader reader(folder, DaemonIs::up);
+  EXPECT_THAT(seqs(reader.history("app", {})), ElementsAre(1, 2, 4, 5));
+  EXPECT_THAT(seqs(reader.history("app", {.newest = 3})), ElementsAre(2, 4, 5));
+  EXPECT_THAT(seqs(reader.history("app", {.newest = 0})), SizeIs(0));
+  EXPECT_THAT(seqs(reader.history({}, {.after_seq = 2})), ElementsAre(3, 4, 5));
+  EXPECT_THAT(seqs(reader.history({}, {.since = noon + 1s, .newest = 2})), ElementsAre(3, 4));
+  EXPECT_THAT(seqs(reader.history({}, {.since = noon + 1h})), SizeIs(0));
+  EXPECT_THAT(seqs(Reader(folder, DaemonIs::down).history("app", {.newest = 2})),
+              ElementsAre(5, 6));
+}
+
+TEST_F(Store, ARunsHistoryStartsWithTheReadyBeforeIt) {
+  Changes changes;
+  for (const char* run_id : {"", "first", "first", "second", "second", "second", ""}) {
+    changes.stream_transitions.push_back({.name = "copy", .run_id = run_id});
+  }
+  changes.stream_transitions.push_back({.name = "other", .run_id = "third"});
+  save(changes);
+  const Reader reader(folder, DaemonIs::up);
+  EXPECT_THAT(seqs(reader.stream_history("copy", "first", {})), ElementsAre(1, 2, 3));
+  EXPECT_THAT(seqs(reader.stream_history("copy", "first", {.newest = 1})), ElementsAre(3));
+  EXPECT_THAT(seqs(reader.stream_history("copy", "second", {})), ElementsAre(4, 5, 6));
+  EXPECT_THAT(seqs(reader.stream_history("copy", "second", {.after_seq = 5})), ElementsAre(6));
+  EXPECT_THAT(seqs(reader.stream_history("copy", "", {})), ElementsAre(7));
+  EXPECT_THAT(seqs(reader.stream_history("copy", {}, {.newest = 2})), ElementsAre(6, 7));
 }
 
 TEST_F(Store, ARecordRejectedTwiceHasOneRow) {

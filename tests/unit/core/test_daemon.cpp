@@ -15,7 +15,7 @@ Remembered records_on(const FakeDisk& disk) {
 
 }  // namespace
 
-Result<> FakeDisk::save(const Changes& changes) {
+Result<Saved> FakeDisk::save(const Changes& changes) {
   if (full) {
     return fail({.system = "sqlite", .cause = "database or disk is full"});
   }
@@ -31,7 +31,7 @@ Result<> FakeDisk::save(const Changes& changes) {
   for (const Rejection& rejection : changes.rejections) {
     rejections.emplace(rejection.record_id, rejection);
   }
-  return {};
+  return Saved{.more_to_forget = changes.forget_before && --steps_to_forget > 0};
 }
 
 TestDaemon::TestDaemon(ManualLoop& loop, FakeDisk& disk, const Owner& self)

@@ -10,9 +10,10 @@ namespace sinkd {
 
 /// What a state database would hold.
 struct FakeDisk {
-  Result<> save(const Changes& changes);
+  Result<Saved> save(const Changes& changes);
 
   bool full = false;
+  int steps_to_forget = 0;
   Intent intent;
   std::map<std::uint64_t, SinkRecord> sinks;
   std::vector<Transition> history;
