@@ -1,0 +1,3 @@
+sinkd_library(page sinkd_http)
+file(GLOB files CONFIGURE_DEPENDS *.html *.css *.js *.svg)
+sinkd_embed(page ${files})
