@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
 
 add_subdirectory(http)
+add_subdirectory(page)
 add_subdirectory(service)
 add_subdirectory(cli)
 

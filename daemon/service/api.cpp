@@ -8,6 +8,7 @@
 
 #include "config/scalars.hpp"
 #include "config/value.hpp"
+#include "daemon/page/page.hpp"
 #include "daemon/service/rows.hpp"
 #include "daemon/service/wait.hpp"
 
@@ -20,7 +21,7 @@ using http::failure;
 
 /// What can be said truly by a process that has taken up no sink.
 bool concerns_no_sink(const http::Request& request, const std::string& stream) {
-  const std::string& first = request.path.front();
+  const std::string first = request.path.empty() ? "" : request.path.front();
   const bool names_it = first == "sinks" && request.path.size() > 2 && request.path[1] == stream;
   return first == "health" || first == "streams" || first == "logs" ||
          (names_it && request.path[2] == "wait");
@@ -68,6 +69,8 @@ const std::vector<Api::Route>& Api::routes() {
       {"PUT", {"clusters", "*"}, &Api::scale},
       {"POST", {"reload"}, &Api::reload},
       {"GET", {"logs", "recent"}, &Api::recent_logs},
+      {"GET", {}, &Api::page_file},
+      {"GET", {"page", "*"}, &Api::page_file},
   };
   return all;
 }
@@ -329,6 +332,11 @@ void Api::recent_logs(const Exchange& exchange) {
     }
   }
   exchange.ok(std::move(rows));
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): all routes have one type.
+void Api::page_file(const Exchange& exchange) {
+  exchange.reply(page::file(exchange.request.path.empty() ? "index.html" : exchange.name));
 }
 
 http::Response Api::not_a(std::string_view kind, const std::string& name,

@@ -53,6 +53,7 @@ class Api {
   void scale(const Exchange& exchange);
   void reload(const Exchange& exchange);
   void recent_logs(const Exchange& exchange);
+  void page_file(const Exchange& exchange);
 
   void streams(const Exchange& exchange);
   void stream(const Exchange& exchange);
