@@ -58,11 +58,12 @@ std::map<std::string, int> read_clusters(const Value& clusters) {
 }
 
 Configuration read_configuration(const Value& root, const Connectors& connectors) {
-  root.allow_keys(
-      {"state_dir", "node", "log", "history", "clusters", "connections", "sinks", "streams"});
+  root.allow_keys({"state_dir", "node", "log", "history", "api", "clusters", "connections", "sinks",
+                   "streams"});
   Configuration configuration{.state_dir = read_state_dir(root["state_dir"]),
                               .node = read_node(root["node"]),
                               .log = read_log(root["log"]),
+                              .api = read_api(root["api"]),
                               .replicas = read_clusters(root["clusters"])};
   root["history"].allow_keys({"keep"});
   configuration.keep_history = root["history"]["keep"].duration(configuration.keep_history);

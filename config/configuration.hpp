@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "config/api.hpp"
 #include "config/connector.hpp"
 #include "core/model/log.hpp"
 #include "core/model/plan.hpp"
@@ -31,6 +32,7 @@ struct Configuration {
   std::filesystem::path state_dir;  ///< Absolute.
   std::optional<std::string> node;
   LogSettings log;
+  ApiSettings api;
   Duration keep_history = std::chrono::days(90);
   std::map<std::string, int> replicas;  ///< By cluster; `default` is always there.
   ConnectionPlans connections;

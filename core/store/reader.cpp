@@ -174,8 +174,9 @@ Result<Relation> Reader::rows_in(const Selection& selection, const HistoryRange&
       SELECT * FROM main.{0} AS entry WHERE {1} AND +occurred_at >= ?2 AND seq > max(
         ?1, coalesce(({2}), 0),
         iif(?2 = '', 0, (SELECT min(+seq) - 1 FROM main.{0} WHERE occurred_at >= ?2)))
-      ORDER BY seq DESC LIMIT ?3)",
-                                 selection.history, selection.condition, selection.after);
+      ORDER BY seq {3} LIMIT ?3)",
+                                 selection.history, selection.condition, selection.after,
+                                 range.oldest ? "ASC" : "DESC");
   if (daemon_ == DaemonIs::down) {
     rows = fmt::format(R"(
         SELECT * FROM ({}) UNION ALL
@@ -184,10 +185,10 @@ Result<Relation> Reader::rows_in(const Selection& selection, const HistoryRange&
                        rows, selection.history, selection.condition);
   }
   SqlRow parameters{range.after_seq, range.since ? time_text(*range.since) : "",
-                    range.newest.value_or(no_limit)};
+                    range.oldest.value_or(range.newest.value_or(no_limit))};
   parameters.insert(parameters.end(), selection.parameters.begin(), selection.parameters.end());
   Result<Relation> history = answer(*database, rows, parameters);
-  if (history) {
+  if (history && !range.oldest) {
     std::ranges::reverse(history->rows);
   }
   return history;

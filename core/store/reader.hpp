@@ -17,11 +17,12 @@ enum class DaemonIs : std::uint8_t {
   down,
 };
 
-/// Which rows of a history: those that meet all three conditions.
+/// Which rows of a history: those that meet all the conditions.
 struct HistoryRange {
   std::optional<WallTime> since;
   std::int64_t after_seq = 0;
   std::optional<std::int64_t> newest;  ///< At most so many, counted from the end.
+  std::optional<std::int64_t> oldest;  ///< Or from the start. Only for a daemon that is up.
 };
 
 /// Read-only questions to a state folder. Each opens its own connection.

@@ -55,8 +55,9 @@ void Journal::remember(const SinkRecord& sink) {
 
 void Journal::append(Transition transition) {
   keep_bounded(waiting_.transitions);
-  waiting_.transitions.push_back(std::move(transition));
+  waiting_.transitions.push_back(transition);
   changed(at_once);
+  flush(std::bind_front(audience_, std::move(transition)));
 }
 
 void Journal::remember(const StreamRecord& stream) {
@@ -66,8 +67,9 @@ void Journal::remember(const StreamRecord& stream) {
 
 void Journal::append(StreamTransition transition) {
   keep_bounded(waiting_.stream_transitions);
-  waiting_.stream_transitions.push_back(std::move(transition));
+  waiting_.stream_transitions.push_back(transition);
   changed(at_once);
+  flush(std::bind_front(audience_, std::move(transition)));
 }
 
 void Journal::append(Rejection rejection) {

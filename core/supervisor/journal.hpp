@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include "core/model/log.hpp"
 #include "core/store/records.hpp"
 #include "core/supervisor/waiters.hpp"
@@ -14,9 +16,13 @@ class Journal {
   static constexpr std::size_t max_waiting = 10'000;
 
   using Save = std::function<Result<Saved>(const Changes&)>;
+  using Audience = std::function<void(const std::variant<Transition, StreamTransition>&)>;
 
   /// `save` runs on a lane.
   Journal(Loop& loop, Save save, Log log);
+
+  /// It hears of each transition when a `flush` would have ended.
+  void announce_to(Audience audience) { audience_ = std::move(audience); }
 
   void remember_node(std::string node);
   void remember(Intent intent);
@@ -47,6 +53,7 @@ class Journal {
   Loop& loop_;
   Save save_;
   Log log_;
+  Audience audience_ = [](const auto&) {};
   std::unique_ptr<Lane> lane_;
   Changes waiting_;
   std::uint64_t given_ = 0;

@@ -82,7 +82,8 @@ void SinkReport::log_transition(const SinkState& next) const {
     line = next.note;
   }
   const LogLevel level = stalled ? LogLevel::error : LogLevel::info;
-  log_(same_old_retry ? LogLevel::debug : level, line);
+  const Log log = around_.host.log_of_change(record_.name, name_of(next.status));
+  log(same_old_retry ? LogLevel::debug : level, line);
 }
 
 }  // namespace sinkd

@@ -162,8 +162,9 @@ void StreamReport::log_transition(const StreamState& last) const {
     line += fmt::format(" ({})", fmt::join(state.hints, " "));
   }
   const bool only_a_note = state.phase == last.phase && !state.note.empty();
-  log_(state.phase == Phase::failed && !only_a_note ? LogLevel::error : LogLevel::info,
-       only_a_note ? state.note : line);
+  const Log log = around_.host.log_of_change(record_.name, name_of(state.phase));
+  log(state.phase == Phase::failed && !only_a_note ? LogLevel::error : LogLevel::info,
+      only_a_note ? state.note : line);
 }
 
 }  // namespace sinkd

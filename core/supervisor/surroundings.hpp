@@ -15,6 +15,9 @@ struct Host {
   std::function<Log(const std::string& job)> log_for = [](const std::string&) {
     return JobContext().log;
   };
+  /// For the line that tells of a job's new state.
+  std::function<Log(const std::string& job, std::string_view state)> log_of_change =
+      [](const std::string&, std::string_view) { return JobContext().log; };
 
   /// Asks another daemon whether it runs the job, and waits this long at most.
   std::function<Presence(const Owner&, const std::string& job, Duration)> ask =

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "core/model/text.hpp"
-#include "daemon/http/transport.hpp"
+#include "daemon/http/client.hpp"
 #include "daemon/service/state_folder.hpp"
 
 namespace sinkd::cli {

@@ -49,8 +49,14 @@ CheckReport check_online(const config::Configuration& configuration, const Scrub
   const Remembered remembered = stored.value_or(Remembered{});
   raise_descriptor_limit();
   Logbook unheard(scrubber);
-  return check_jobs(configuration.jobs, configuration.connections,
-                    this_host(configuration, remembered, unheard), remembered.intent);
+  CheckReport report = check_jobs(configuration.jobs, configuration.connections,
+                                  this_host(configuration, remembered, unheard), remembered.intent);
+  if (const Result<http::Tls> tls = tls_for(configuration.api); !tls) {
+    report.emplace_back("api", Findings{{.severity = Severity::problem,
+                                         .text = tls.error().cause,
+                                         .hints = tls.error().hints}});
+  }
+  return report;
 }
 
 CheckReport check_offline(const config::Configuration& configuration) {
@@ -82,11 +88,17 @@ Exit no_such_stream(const config::Configuration& configuration, const std::strin
                            : "`sinkd stream list` shows those that there are."});
 }
 
+Exit cannot_start(Exit exit, const Error& error) {
+  Notifier::report_failure(error.cause);
+  return complain(exit, error.cause, error.hints);
+}
+
 /// Returns only if it cannot start: with nothing if it is to run alone, and the folder is taken.
 std::optional<Exit> serve(const Options& options, const std::optional<Alone>& alone) {
   const ConfigurationFile file = configuration_file(options);
   auto configuration = file.load();
   if (!configuration) {
+    Notifier::report_failure(configuration.error().front());
     return complain_of_mistakes(configuration.error());
   }
   if (alone && std::ranges::none_of(configuration->jobs, [&](const JobPlan& plan) {
@@ -102,11 +114,15 @@ std::optional<Exit> serve(const Options& options, const std::optional<Alone>& al
   scrubber.hide(configuration->secrets);
   Logbook logbook(scrubber);
   if (const Result<> opened = logbook.configure(configuration->log); !opened) {
-    return complain(Exit::configuration, opened.error().cause, opened.error().hints);
+    return cannot_start(Exit::configuration, opened.error());
+  }
+  if (const auto tls = tls_for(alone ? config::ApiSettings() : configuration->api); !tls) {
+    return cannot_start(Exit::configuration, tls.error());
   }
   StateFolder folder(configuration->state_dir);
   const Error error = run_daemon(file, std::move(*configuration), folder, scrubber, logbook, alone);
-  return alone && folder.contested() ? std::nullopt : std::optional(complain(error));
+  return alone && folder.contested() ? std::nullopt
+                                     : std::optional(cannot_start(Exit::failure, error));
 }
 
 }  // namespace

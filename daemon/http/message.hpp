@@ -15,11 +15,14 @@ namespace sinkd::http {
 enum class Code : std::uint16_t {
   ok = 200,
   bad_request = 400,
+  unauthorized = 401,
+  forbidden = 403,
   not_found = 404,
   method_not_allowed = 405,
   conflict = 409,
   too_large = 413,
   bad_configuration = 422,
+  too_many = 429,
   internal_error = 500,
   connector_failed = 502,
   stopping = 503,
@@ -31,16 +34,31 @@ struct Request {
   std::vector<std::string> path;  ///< Its segments, decoded.
   std::map<std::string, std::string> query;
   std::string body;
+  std::string host;  ///< The header; empty if there is none. Likewise the next.
+  std::string authorization;
+  bool may_act = true;  ///< Its sender may do more than GET.
 
   [[nodiscard]] std::optional<std::string> parameter(const std::string& name) const;
   /// `?name`, `?name=true` or `?name=1`.
   [[nodiscard]] bool flag(const std::string& name) const;
 };
 
-/// A body that is not JSON.
+inline constexpr std::string_view json_type = "application/json";
+inline constexpr std::string_view event_stream = "text/event-stream";
+
+struct Piece {
+  std::string text;
+  bool is_last = false;
+};
+
+/// Asked for each piece of a body once the one before is sent. It answers later, on the loop.
+using Pieces = std::function<void(std::function<void(Piece)> take)>;
+
+/// A body as it is sent.
 struct Document {
   std::string_view type;
   std::string text;
+  Pieces rest;  ///< What follows the text, if anything does.
 };
 
 struct Response {
@@ -51,6 +69,7 @@ struct Response {
 
 /// To be called once, on the loop, now or later.
 using Reply = std::function<void(Response)>;
+using Handler = std::function<void(const Request&, const Reply&)>;
 
 /// `{"error": ..., "hints": [...]}`, which stays valid JSON whatever bytes the texts hold.
 Response failure(Code code, std::string_view error, const std::vector<std::string>& hints = {});

@@ -94,11 +94,14 @@ std::expected<config::Configuration, config::Mistakes> ConfigurationFile::load(
 }
 
 Administration::Administration(Surroundings& around, Supervisor& supervisor, Logbook& logbook,
-                               Scrubber& scrubber, ConfigurationFile file)
+                               Scrubber& scrubber, Port& port, Notifier& notifier,
+                               ConfigurationFile file)
     : around_(around),
       supervisor_(supervisor),
       logbook_(logbook),
       scrubber_(scrubber),
+      port_(port),
+      notifier_(notifier),
       file_(std::move(file)),
       leavings_(around, supervisor),
       errands_(around.loop),
@@ -141,6 +144,9 @@ std::optional<config::Configuration> Administration::as_runs_began(
 
 void Administration::reload(ReloadOptions options, http::Reply reply) {
   errands_.add([this, options, reply = std::move(reply)](Errands::Turn turn) {
+    if (!options.dry_run && !closed_) {
+      notifier_.reloading();
+    }
     const http::Reply logged = [this, options, reply,
                                 turn = std::move(turn)](http::Response response) {
       if (!options.dry_run) {
@@ -148,6 +154,7 @@ void Administration::reload(ReloadOptions options, http::Reply reply) {
         logbook_.log_for("")(applied ? LogLevel::info : LogLevel::error,
                              (applied ? "reloaded: " : "the reload failed: ") +
                                  boost::json::serialize(response.body));
+        notifier_.ready();
       }
       reply(std::move(response));
     };
@@ -211,12 +218,21 @@ void Administration::conclude(config::Configuration next, ReloadOptions options,
     reply(response);
     return;
   }
-  // Always, so that a reload also reopens a log file that was moved away.
-  if (const Result<> opened = logbook_.configure(next.log); !opened) {
+  if (const Result<> opened = reopen_outlets(next); !opened) {
     reply(failure(Code::bad_configuration, opened.error()));
     return;
   }
   apply(std::move(next), std::bind_front(reply, response));
+}
+
+/// Even if their settings are the same: the log file may have been moved, or the certificate
+/// renewed.
+Result<> Administration::reopen_outlets(const config::Configuration& next) {
+  Result<> opened = logbook_.configure(next.log);
+  if (opened && !(opened = port_.configure(next.api))) {
+    std::ignore = logbook_.configure(configuration_.log);
+  }
+  return opened;
 }
 
 void Administration::release(std::string name, bool dry_run, http::Reply reply) {

@@ -6,6 +6,8 @@
 #include "daemon/service/errands.hpp"
 #include "daemon/service/leavings.hpp"
 #include "daemon/service/logbook.hpp"
+#include "daemon/service/notifier.hpp"
+#include "daemon/service/port.hpp"
 
 namespace sinkd {
 
@@ -28,7 +30,7 @@ class Administration {
   };
 
   Administration(Surroundings& around, Supervisor& supervisor, Logbook& logbook, Scrubber& scrubber,
-                 ConfigurationFile file);
+                 Port& port, Notifier& notifier, ConfigurationFile file);
 
   /// Puts the configuration in force, unchecked.
   void apply(config::Configuration configuration, Task done);
@@ -49,6 +51,8 @@ class Administration {
  private:
   void review(config::Configuration next, ReloadOptions options, const http::Reply& reply);
   void conclude(config::Configuration next, ReloadOptions options, const http::Reply& reply);
+  /// The log and the port: both, or neither.
+  Result<> reopen_outlets(const config::Configuration& next);
   void remove_leavings(const std::string& name, bool dry_run, const http::Reply& reply);
   void forget_old_history();
 
@@ -56,6 +60,8 @@ class Administration {
   Supervisor& supervisor_;
   Logbook& logbook_;
   Scrubber& scrubber_;
+  Port& port_;
+  Notifier& notifier_;
   ConfigurationFile file_;
   config::Configuration configuration_;
   Leavings leavings_;

@@ -23,7 +23,7 @@ using http::failure;
 bool concerns_no_sink(const http::Request& request, const std::string& stream) {
   const std::string first = request.path.empty() ? "" : request.path.front();
   const bool names_it = first == "sinks" && request.path.size() > 2 && request.path[1] == stream;
-  return first == "health" || first == "streams" || first == "logs" ||
+  return first == "health" || first == "streams" || first == "logs" || first == "events" ||
          (names_it && request.path[2] == "wait");
 }
 
@@ -68,6 +68,9 @@ const std::vector<Api::Route>& Api::routes() {
       {"GET", {"clusters"}, &Api::clusters},
       {"PUT", {"clusters", "*"}, &Api::scale},
       {"POST", {"reload"}, &Api::reload},
+      {"GET", {"access"}, &Api::access},
+      {"GET", {"events"}, &Api::events},
+      {"GET", {"logs"}, &Api::logs},
       {"GET", {"logs", "recent"}, &Api::recent_logs},
       {"GET", {}, &Api::page_file},
       {"GET", {"page", "*"}, &Api::page_file},
@@ -76,13 +79,16 @@ const std::vector<Api::Route>& Api::routes() {
 }
 
 Api::Api(Surroundings& around, Supervisor& supervisor, Administration& administration,
-         const Logbook& logbook, std::filesystem::path state_dir)
+         Logbook& logbook, std::filesystem::path state_dir)
     : around_(around),
       supervisor_(supervisor),
       administration_(administration),
-      logbook_(logbook),
       state_dir_(std::move(state_dir)),
-      queries_(around.loop.make_lane("queries")) {}
+      queries_(around.loop.make_lane("queries")),
+      transitions_(around.loop),
+      log_lines_(around.loop) {
+  feed_followers(logbook);
+}
 
 void Api::handle(const http::Request& request, const http::Reply& reply) {
   const auto route = std::ranges::find_if(routes(), [&](const Route& candidate) {
@@ -157,35 +163,6 @@ void Api::sink_statistics(const Exchange& exchange) {
   if (const Sink* found = find_sink(exchange)) {
     exchange.ok(statistics_row(found->record()));
   }
-}
-
-void Api::history(const Exchange& exchange) {
-  if (supervisor_.find_dropped(exchange.name) != nullptr || find_sink(exchange) != nullptr) {
-    answer_with_history(
-        exchange.request, exchange.reply,
-        [name = exchange.name](const Reader& reader, std::optional<WallTime> since) {
-          return reader.history(name, {.since = since});
-        });
-  }
-}
-
-void Api::answer_with_history(const http::Request& request, const http::Reply& reply,
-                              History read) {
-  const std::optional<std::string> since = request.parameter("since");
-  const std::optional<WallTime> from = since ? parse_time(*since) : std::nullopt;
-  if (since && !from) {
-    reply(failure(Code::bad_request, "`since` is not a time",
-                  {"Write it like 2026-09-11T21:25:14Z."}));
-    return;
-  }
-  auto answer = [reader = Reader(state_dir_, DaemonIs::up), read = std::move(read), from] {
-    const Result<Relation> rows = read(reader, from);
-    return rows ? http::Response{.body = rows_of(*rows)}
-                : failure(Code::internal_error, rows.error());
-  };
-  around_.journal.flush([this, answer = std::move(answer), reply] {
-    around_.loop.offload(*queries_, answer, reply);
-  });
 }
 
 void Api::wait(const Exchange& exchange) {
@@ -314,24 +291,9 @@ void Api::reload(const Exchange& exchange) {
       exchange.reply);
 }
 
-void Api::recent_logs(const Exchange& exchange) {
-  const std::optional<std::string> name = exchange.request.parameter("name");
-  const auto level = log_level_named(exchange.request.parameter("level").value_or("debug"));
-  if (!level) {
-    exchange.reply(failure(Code::bad_request, "`level` is not a log level",
-                           {"Use debug, info, warning or error."}));
-    return;
-  }
-  if (name && !is_known({.request = exchange.request, .name = *name, .reply = exchange.reply})) {
-    return;
-  }
-  json::array rows;
-  for (const LogEntry& entry : logbook_.recent()) {
-    if (entry.level >= *level && entry.job == name.value_or(entry.job)) {
-      rows.push_back(log_row(entry));
-    }
-  }
-  exchange.ok(std::move(rows));
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): all routes have one type.
+void Api::access(const Exchange& exchange) {
+  exchange.ok({{"may_act", exchange.request.may_act}});
 }
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): all routes have one type.

@@ -2,6 +2,7 @@
 
 #include "core/store/reader.hpp"
 #include "daemon/service/administration.hpp"
+#include "daemon/service/feed.hpp"
 
 namespace sinkd {
 
@@ -10,7 +11,7 @@ namespace sinkd {
 class Api {
  public:
   Api(Surroundings& around, Supervisor& supervisor, Administration& administration,
-      const Logbook& logbook, std::filesystem::path state_dir);
+      Logbook& logbook, std::filesystem::path state_dir);
 
   /// This process runs just that stream, and answers for little else.
   void serve_only(std::string stream) { only_ = std::move(stream); }
@@ -52,6 +53,9 @@ class Api {
   void clusters(const Exchange& exchange);
   void scale(const Exchange& exchange);
   void reload(const Exchange& exchange);
+  void access(const Exchange& exchange);
+  void events(const Exchange& exchange);
+  void logs(const Exchange& exchange);
   void recent_logs(const Exchange& exchange);
   void page_file(const Exchange& exchange);
 
@@ -66,7 +70,7 @@ class Api {
   void finish_stream(const Exchange& exchange);
 
   using StreamCommand = std::function<Result<>(Stream&)>;
-  using History = std::function<Result<Relation>(const Reader&, std::optional<WallTime> since)>;
+  using History = std::function<Result<Relation>(const Reader&, const HistoryRange&)>;
 
   /// By a stream's name or a run's id. Answers 404 if there is none.
   void find_run(const Exchange& exchange, std::function<void(const StreamRecord&)> then);
@@ -76,6 +80,10 @@ class Api {
   void command_run(const Exchange& exchange, StreamCommand act);
   [[nodiscard]] boost::json::object row_of(const StreamRecord& run) const;
 
+  void feed_followers(Logbook& logbook);
+  /// Nothing, after answering with an error, if the parameters are wrong.
+  [[nodiscard]] std::optional<Feed::Interest> interest_of(const Exchange& exchange,
+                                                          std::size_t default_tail) const;
   void answer_with_history(const http::Request& request, const http::Reply& reply, History read);
   /// 404, and what the name is instead, or the nearest that is known.
   [[nodiscard]] http::Response not_a(std::string_view kind, const std::string& name,
@@ -92,9 +100,10 @@ class Api {
   Surroundings& around_;
   Supervisor& supervisor_;
   Administration& administration_;
-  const Logbook& logbook_;
   std::filesystem::path state_dir_;
   std::unique_ptr<Lane> queries_;
+  Feed transitions_;
+  Feed log_lines_;
   std::optional<std::string> only_;
   bool closed_ = false;
 };

@@ -10,7 +10,7 @@
 
 #include "core/supervisor/asio_loop.hpp"
 #include "core/supervisor/local_membership.hpp"
-#include "daemon/http/transport.hpp"
+#include "daemon/http/server.hpp"
 #include "daemon/service/api.hpp"
 #include "daemon/service/host.hpp"
 
@@ -53,7 +53,9 @@ class Daemon {
                 .scrub = std::bind_front(&Scrubber::scrub, &scrubber),
                 .chance = random_fractions()},
         supervisor_(around_, remembered),
-        administration_(around_, supervisor_, logbook, scrubber, std::move(file)),
+        notifier_(around_, supervisor_),
+        port_(context_, std::bind_front(&Api::handle, &api_), log_),
+        administration_(around_, supervisor_, logbook, scrubber, port_, notifier_, std::move(file)),
         api_(around_, supervisor_, administration_, logbook, folder_.path()) {
     if (!remembered.node) {
       journal_.remember_node(host_.node);
@@ -61,18 +63,16 @@ class Daemon {
   }
 
   Result<> listen() {
-    auto server =
-        http::serve(context_, socket_path(folder_.path()), std::bind_front(&Api::handle, &api_));
-    if (!server) {
-      return fail(
-          {.system = "sinkd",
-           .cause = fmt::format("cannot listen on {}: {}", socket_path(folder_.path()).string(),
-                                server.error().message()),
-           .hints = {"The state folder must be writable, and able to hold a socket."}});
+    if (const std::error_code error = server_.listen(socket_path(folder_.path()))) {
+      return fail({.system = "sinkd",
+                   .cause = fmt::format("cannot listen on {}: {}",
+                                        socket_path(folder_.path()).string(), error.message()),
+                   .hints = {"The state folder must be writable, and able to hold a socket."}});
     }
-    server_ = std::move(*server);
     return {};
   }
+
+  Result<> open_port(const config::ApiSettings& settings) { return port_.configure(settings); }
 
   void run(config::Configuration configuration) {
     log_(LogLevel::info, fmt::format("sinkd {} started as node {}, with its state in {}",
@@ -81,7 +81,7 @@ class Daemon {
     if (auto former = administration_.as_runs_began(configuration)) {
       administration_.apply(std::move(*former), [] {});
     }
-    administration_.apply(std::move(configuration), [] {});
+    administration_.apply(std::move(configuration), [this] { notifier_.ready(); });
     watch_folder(0);
     await_signal();
     mask_signals(SIG_UNBLOCK);
@@ -157,6 +157,7 @@ class Daemon {
 
   void stop() {
     log_(LogLevel::info, "stopping");
+    notifier_.stopping();
     api_.close();
     administration_.close();
     supervisor_.stop(stop_grace, [this] { context_.stop(); });
@@ -172,9 +173,11 @@ class Daemon {
   LocalMembership membership_;
   Surroundings around_;
   Supervisor supervisor_;
+  Notifier notifier_;
+  Port port_;
   Administration administration_;
   Api api_;
-  std::unique_ptr<http::Server> server_;
+  http::Server server_{context_, std::bind_front(&Api::handle, &api_)};
   std::unique_ptr<Lane> folder_lane_ = loop_.make_lane("folder");
   Timer folder_timer_;
 };
@@ -197,6 +200,9 @@ Error run_daemon(ConfigurationFile file, config::Configuration configuration, St
     return remembered.error();
   }
   Daemon daemon(std::move(file), configuration, folder, *remembered, scrubber, logbook);
+  if (const Result<> opened = alone ? Result<>() : daemon.open_port(configuration.api); !opened) {
+    return opened.error();
+  }
   if (const Result<> listening = daemon.listen(); !listening) {
     return listening.error();
   }

@@ -9,7 +9,7 @@
 #include <random>
 
 #include "core/model/text.hpp"
-#include "daemon/http/transport.hpp"
+#include "daemon/http/client.hpp"
 #include "daemon/service/state_folder.hpp"
 
 namespace sinkd {
@@ -80,6 +80,7 @@ Host this_host(const config::Configuration& configuration, const Remembered& rem
           .scratch_dir = configuration.state_dir,
           .memory = MemoryBudget(memory_budget_bytes),
           .log_for = std::bind_front(&Logbook::log_for, &logbook),
+          .log_of_change = std::bind_front(&Logbook::log_of_change, &logbook),
           .ask = std::bind_front(ask_neighbour, self)};
 }
 

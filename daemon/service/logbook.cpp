@@ -9,6 +9,7 @@
 #include "config/scalars.hpp"
 #include "core/store/records.hpp"
 #include "daemon/service/rows.hpp"
+#include "daemon/service/system_journal.hpp"
 
 namespace sinkd {
 namespace {
@@ -16,6 +17,18 @@ namespace {
 constexpr std::array<std::string_view, 4> level_names{"debug", "info", "warning", "error"};
 constexpr std::size_t file_bytes = 10 << 20;
 constexpr std::size_t old_files = 4;
+constexpr std::size_t waiting_lines = 2000;
+
+std::shared_ptr<spdlog::logger> logger_to(
+    const std::vector<spdlog::sink_ptr>& outputs,
+    const std::shared_ptr<spdlog::details::thread_pool>& writer) {
+  auto logger =
+      std::make_shared<spdlog::async_logger>("sinkd", outputs.begin(), outputs.end(), writer,
+                                             spdlog::async_overflow_policy::overrun_oldest);
+  logger->set_pattern("%v");
+  logger->flush_on(spdlog::level::info);
+  return logger;
+}
 
 }  // namespace
 
@@ -39,10 +52,16 @@ std::string log_line(std::string_view time, std::string_view level, std::string_
 
 Logbook::Logbook(const Scrubber& scrubber)
     : scrubber_(scrubber),
-      writer_(std::make_shared<spdlog::details::thread_pool>(recent_lines, 1)) {}
+      writer_(std::make_shared<spdlog::details::thread_pool>(waiting_lines, 1)) {}
 
 Result<> Logbook::configure(const config::LogSettings& settings) {
-  std::vector<spdlog::sink_ptr> outputs{std::make_shared<spdlog::sinks::stderr_sink_mt>()};
+  std::vector<spdlog::sink_ptr> outputs;
+  std::shared_ptr<spdlog::logger> journal;
+  if (stderr_is_the_journal()) {
+    journal = logger_to({make_journal_output()}, writer_);
+  } else {
+    outputs.push_back(std::make_shared<spdlog::sinks::stderr_sink_mt>());
+  }
   try {
     if (settings.file) {
       outputs.push_back(std::make_shared<spdlog::sinks::rotating_file_sink_mt>(
@@ -53,25 +72,24 @@ Result<> Logbook::configure(const config::LogSettings& settings) {
                  .cause = fmt::format("log.file: {}", refused.what()),
                  .hints = {"Name a file that the daemon's user may write."}});
   }
-  auto logger =
-      std::make_shared<spdlog::async_logger>("sinkd", outputs.begin(), outputs.end(), writer_,
-                                             spdlog::async_overflow_policy::overrun_oldest);
-  logger->set_pattern("%v");
-  logger->flush_on(spdlog::level::info);
-
   const std::scoped_lock lock(mutex_);
   settings_ = settings;
-  logger_ = std::move(logger);
+  logger_ = logger_to(outputs, writer_);
+  journal_ = std::move(journal);
   return {};
 }
 
 Log Logbook::log_for(const std::string& job) {
-  return std::bind_front(&Logbook::write, this, job);
+  return log_of_change(job, "");
 }
 
-std::deque<LogEntry> Logbook::recent() const {
+Log Logbook::log_of_change(const std::string& job, std::string_view state) {
+  return std::bind_front(&Logbook::write, this, job, std::string(state));
+}
+
+void Logbook::copy_to(std::function<void(const LogEntry&)> reader) {
   const std::scoped_lock lock(mutex_);
-  return recent_;
+  reader_ = std::move(reader);
 }
 
 void Logbook::drain() const {
@@ -85,17 +103,21 @@ void Logbook::drain() const {
   }
 }
 
-void Logbook::write(const std::string& job, LogLevel level, std::string_view message) {
+void Logbook::write(const std::string& job, const std::string& state, LogLevel level,
+                    std::string_view message) {
   const std::scoped_lock lock(mutex_);
   if (level < settings_.level) {
     return;
   }
-  if (recent_.size() == recent_lines) {
-    recent_.pop_front();
+  const LogEntry entry{.time = std::chrono::floor<Duration>(std::chrono::system_clock::now()),
+                       .level = level,
+                       .job = job,
+                       .state = state,
+                       .message = scrubber_.scrub(message)};
+  reader_(entry);
+  if (journal_) {
+    journal_->info(journal_fields(entry));
   }
-  const LogEntry& entry =
-      recent_.emplace_back(std::chrono::floor<Duration>(std::chrono::system_clock::now()), level,
-                           job, scrubber_.scrub(message));
   if (logger_) {
     logger_->info(settings_.format == config::LogFormat::json
                       ? boost::json::serialize(log_row(entry))

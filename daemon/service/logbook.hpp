@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -20,7 +19,8 @@ namespace sinkd {
 struct LogEntry {
   WallTime time;
   LogLevel level = LogLevel::info;
-  std::string job;  ///< Empty for the daemon's own lines.
+  std::string job;    ///< Empty for the daemon's own lines.
+  std::string state;  ///< The job's, if the line tells of a new one.
   std::string message;
 };
 
@@ -31,30 +31,32 @@ std::optional<LogLevel> log_level_named(std::string_view name);
 std::string log_line(std::string_view time, std::string_view level, std::string_view job,
                      std::string_view message);
 
-/// The daemon's log: standard error, an optional file, and the recent lines for `sinkd logs`.
+/// The daemon's log: the journal or else standard error, and an optional file.
 /// Thread-safe, and it never blocks: if the output does, the oldest lines are not written.
 class Logbook {
  public:
-  static constexpr std::size_t recent_lines = 2000;
-
   explicit Logbook(const Scrubber& scrubber);
 
   /// On failure the earlier settings stay.
   Result<> configure(const config::LogSettings& settings);
   [[nodiscard]] Log log_for(const std::string& job);
-  [[nodiscard]] std::deque<LogEntry> recent() const;
+  [[nodiscard]] Log log_of_change(const std::string& job, std::string_view state);
+  /// It gets each line from now on, on the thread that writes it, and must not block.
+  void copy_to(std::function<void(const LogEntry&)> reader);
   /// Waits a moment for the output to catch up.
   void drain() const;
 
  private:
-  void write(const std::string& job, LogLevel level, std::string_view message);
+  void write(const std::string& job, const std::string& state, LogLevel level,
+             std::string_view message);
 
   const Scrubber& scrubber_;
   std::shared_ptr<spdlog::details::thread_pool> writer_;
   mutable std::mutex mutex_;
   config::LogSettings settings_;
   std::shared_ptr<spdlog::logger> logger_;
-  std::deque<LogEntry> recent_;
+  std::shared_ptr<spdlog::logger> journal_;
+  std::function<void(const LogEntry&)> reader_ = [](const LogEntry&) {};
 };
 
 }  // namespace sinkd

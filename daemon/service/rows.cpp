@@ -161,6 +161,29 @@ json::object statistics_row(const SinkRecord& record) {
           {"lost_bytes", record.lost_bytes}};
 }
 
+json::object event_row(const Transition& transition) {
+  const SinkState& state = transition.state;
+  return {{"kind", "sink"},
+          {"occurred_at", time_text(state.since)},
+          {"sink_id", transition.sink_id},
+          {"status", name_of(state.status)},
+          {"error", text_or_null(state.error)},
+          {"details", details_of(details_text(state).value_or(""))},
+          {"replica_id", text_or_null(state.replica)},
+          {"name", transition.name}};
+}
+
+json::object event_row(const StreamTransition& transition) {
+  const StreamState& state = transition.state;
+  return {{"kind", "stream"},
+          {"occurred_at", time_text(state.since)},
+          {"name", transition.name},
+          {"run_id", text_or_null(transition.run_id)},
+          {"state", name_of(state.phase)},
+          {"error", text_or_null(state.error)},
+          {"details", details_of(details_text(state).value_or(""))}};
+}
+
 json::object cluster_row(const ClusterView& cluster) {
   return {{"name", cluster.name},
           {"replicas", cluster.replicas.size()},
@@ -172,7 +195,8 @@ json::object log_row(const LogEntry& entry) {
   return {{"time", time_text(entry.time)},
           {"level", name_of(entry.level)},
           {"name", text_or_null(entry.job)},
-          {"message", entry.message}};
+          {"message", entry.message},
+          {"state", text_or_null(entry.state)}};
 }
 
 std::vector<std::string> distinct_columns(const Relation& relation) {

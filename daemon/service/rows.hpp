@@ -23,6 +23,9 @@ boost::json::object statistics_row(const SinkRecord& record);
 boost::json::object status_row(const StreamRecord& run);
 boost::json::object status_row(const Stream& stream);
 boost::json::array statistics_rows(const StreamRecord& run);
+/// The columns of the history, but `seq`, and the `kind` of job.
+boost::json::object event_row(const Transition& transition);
+boost::json::object event_row(const StreamTransition& transition);
 boost::json::object cluster_row(const ClusterView& cluster);
 boost::json::object log_row(const LogEntry& entry);
 /// A join may give two columns one name, and an object cannot.

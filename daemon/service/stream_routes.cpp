@@ -53,15 +53,14 @@ void Api::stream_statistics(const Exchange& exchange) {
 }
 
 void Api::stream_history(const Exchange& exchange) {
-  find_run(exchange,
-           [this, request = exchange.request, reply = exchange.reply](const StreamRecord& run) {
-             const auto run_id = request.flag("all") ? std::nullopt : std::optional(run.run_id);
-             answer_with_history(
-                 request, reply,
-                 [name = run.name, run_id](const Reader& reader, std::optional<WallTime> since) {
-                   return reader.stream_history(name, run_id, {.since = since});
-                 });
-           });
+  find_run(exchange, [this, request = exchange.request,
+                      reply = exchange.reply](const StreamRecord& run) {
+    const auto run_id = request.flag("all") ? std::nullopt : std::optional(run.run_id);
+    answer_with_history(request, reply,
+                        [name = run.name, run_id](const Reader& reader, const HistoryRange& range) {
+                          return reader.stream_history(name, run_id, range);
+                        });
+  });
 }
 
 void Api::start_stream(const Exchange& exchange) {

@@ -133,7 +133,7 @@ TEST_F(Loading, WhatMakesNoSenseForItsKindOfJobIsRefused) {
 }
 
 TEST_F(Loading, AKeyThatDoesNotExistIsRefusedWithThoseThatDo) {
-  EXPECT_THAT(mistakes("api: {}"), is_only("sinkd.yaml:1: api", "valid here: state_dir, "));
+  EXPECT_THAT(mistakes("tracing: {}"), is_only("sinkd.yaml:1: tracing", "valid here: state_dir, "));
   EXPECT_THAT(mistakes("clusters: {a: {coordination: {}}}"),
               is_only("sinkd.yaml:1:", "unknown key"));
 }
