@@ -19,10 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string with_plain_line_ends(std::string_view bytes) {
-  constexpr std::string_view bom = "\xEF\xBB\xBF";
-  if (bytes.starts_with(bom)) {
-    bytes.remove_prefix(bom.size());
-  }
   std::string text;
   for (; !bytes.empty(); bytes.remove_prefix(1)) {
     if (!bytes.starts_with("\r\n")) {
@@ -93,7 +89,8 @@ std::expected<std::string, std::string> read_small_file(const fs::path& path) {
   if (!stream.eof()) {
     return std::unexpected(std::generic_category().message(errno));
   }
-  return bytes;
+  constexpr std::string_view bom = "\xEF\xBB\xBF";
+  return bytes.substr(bytes.starts_with(bom) ? bom.size() : 0);
 }
 
 std::vector<File> read_files(const fs::path& main, Report& report) {

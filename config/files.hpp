@@ -15,7 +15,7 @@ struct File {
   std::string text;    ///< With no BOM, and LF at the end of every line.
 };
 
-/// The bytes of a regular file within the size limit, or why not.
+/// The bytes of a regular file within the size limit, less a BOM; or why not.
 std::expected<std::string, std::string> read_small_file(const std::filesystem::path& path);
 
 /// The main file, then those of its `sinkd.d` by name. One that cannot be read is reported and left
