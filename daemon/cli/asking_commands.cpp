@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/follow.hpp"
+#include "daemon/cli/history_view.hpp"
 #include "daemon/cli/status_view.hpp"
 #include "daemon/cli/stored.hpp"
 #include "daemon/cli/stream_view.hpp"
@@ -40,23 +42,17 @@ OrExit<json::value> last_statuses(const Reader& reader, const std::optional<std:
   return rows;
 }
 
-}  // namespace
-
-Exit status(const Client& client, const Options& options) {
-  const OrExit<DaemonIs> daemon = client.greet();
-  if (!daemon) {
-    return daemon.error();
-  }
+Exit show_status(const Client& client, DaemonIs daemon, const Options& options) {
   if (names_a_stream(client, options)) {
-    return show_stream(client, *daemon, options);
+    return show_stream(client, daemon, options);
   }
   http::Request request{.method = "GET", .path = {"sinks"}};
   if (options.name) {
     request.path.push_back(*options.name);
   }
-  const OrExit<json::value> answer = *daemon == DaemonIs::up
+  const OrExit<json::value> answer = daemon == DaemonIs::up
                                          ? client.ask(request)
-                                         : last_statuses(client.reader(*daemon), options.name);
+                                         : last_statuses(client.reader(daemon), options.name);
   if (!answer) {
     return answer.error();
   }
@@ -64,7 +60,7 @@ Exit status(const Client& client, const Options& options) {
   const json::array streams =
       options.name || options.json
           ? json::array()
-          : as_rows(all_streams(client, *daemon, options).value_or(json::array()));
+          : as_rows(all_streams(client, daemon, options).value_or(json::array()));
   if (!rows.empty() || streams.empty()) {
     print_statuses(rows, options.json);
   }
@@ -73,17 +69,55 @@ Exit status(const Client& client, const Options& options) {
     print_streams(streams, false);
   }
   if (!options.name) {
-    warn_of_leavings(client, *daemon, options);
+    warn_of_leavings(client, daemon, options);
   }
-  const bool failing = *daemon != DaemonIs::up || std::ranges::any_of(rows, [](const auto& row) {
-    return !row.at("failing_since").is_null();
-  });
+  const bool failing = daemon != DaemonIs::up || std::ranges::any_of(rows, [](const auto& row) {
+                         return !row.at("failing_since").is_null();
+                       });
   return options.check && failing ? Exit::failure : Exit::success;
 }
 
+void print_log(const json::array& rows) {
+  for (const json::value& row : rows) {
+    fmt::print("{}\n", log_line(shown(row.at("time")), shown(row.at("level")),
+                                shown(row.at("name")), shown(row.at("message"))));
+  }
+}
+
+bool print_log_events(bool as_json, const json::array& events) {
+  json::array rows;
+  for (const json::value& event : events) {
+    if (const json::value* missed = event.as_object().if_contains("missed")) {
+      warn(fmt::format("up to {} lines came too fast to be shown", shown(*missed)));
+    } else {
+      rows.push_back(event);
+    }
+  }
+  (as_json ? print_json_lines : print_log)(rows);
+  flush_output();
+  return true;
+}
+
+}  // namespace
+
+Exit status(const Client& client, const Options& options) {
+  const OrExit<DaemonIs> daemon = client.greet();
+  if (!daemon) {
+    return daemon.error();
+  }
+  if (!options.watch) {
+    return show_status(client, *daemon, options);
+  }
+  return keep_showing(client, *daemon, [&](DaemonIs is) {
+    if (!options.json) {
+      begin_picture(is);
+    }
+    return show_status(client, is, options);
+  });
+}
+
 Exit history(const Client& client, const Options& options) {
-  const OrExit<std::optional<WallTime>> since = since_in(options);
-  const OrExit<DaemonIs> daemon = since ? client.greet() : std::unexpected(since.error());
+  const OrExit<DaemonIs> daemon = client.greet();
   if (daemon && names_a_stream(client, options)) {
     return show_stream_history(client, *daemon, options);
   }
@@ -96,10 +130,13 @@ Exit history(const Client& client, const Options& options) {
       std::ranges::count(remembered->sinks, *options.name, &SinkRecord::name) == 0) {
     return no_such_sink(*options.name);
   }
-  return print_history(
-      remembered->sinks.empty() ? Relation{}
-                                : client.reader(*daemon).history(options.name, {.since = *since}),
-      {"occurred_at", "name", "sink_id", "status", "replica_id", "reason"}, options.json);
+  const auto read = [&](const Reader& reader, const Remembered& known, const HistoryRange& range) {
+    return known.sinks.empty() ? Relation{} : reader.history(options.name, range);
+  };
+  return show_history(
+      client, *daemon, options,
+      {.columns = {"occurred_at", "name", "sink_id", "status", "replica_id", "reason"},
+       .read = read});
 }
 
 Exit stats(const Client& client, const Options& options) {
@@ -126,18 +163,15 @@ Exit logs(const Client& client, const Options& options) {
   if (options.name) {
     request.query["name"] = *options.name;
   }
+  if (options.follow) {
+    request.path = {"logs"};
+    return client.follow(request, std::bind_front(print_log_events, options.json));
+  }
   const OrExit<json::value> answer = client.ask(request);
   if (!answer) {
     return answer.error();
   }
-  if (options.json) {
-    print_json(answer->as_array());
-    return Exit::success;
-  }
-  for (const json::value& row : answer->as_array()) {
-    fmt::print("{}\n", log_line(shown(row.at("time")), shown(row.at("level")),
-                                shown(row.at("name")), shown(row.at("message"))));
-  }
+  (options.json ? print_json : print_log)(answer->as_array());
   return Exit::success;
 }
 

@@ -4,9 +4,9 @@
 
 #include <boost/json/value_to.hpp>
 #include <cstdlib>
+#include <thread>
 
 #include "core/model/text.hpp"
-#include "daemon/http/client.hpp"
 #include "daemon/service/state_folder.hpp"
 
 namespace sinkd::cli {
@@ -80,6 +80,34 @@ std::optional<boost::json::value> Client::ask_quietly(const http::Request& reque
     return std::nullopt;
   }
   return response->body;
+}
+
+Exit Client::follow(const http::Request& request, const http::Listener& listener) const {
+  const auto response = http::send(socket_path(state_dir_), request, prompt, listener);
+  if (response) {
+    return response->code == http::Code::ok
+               ? Exit::success
+               : complain_with(exit_for(response->code), response->body);
+  }
+  if (http::means_not_running(response.error()) &&
+      ask_quietly({.method = "GET", .path = {"health"}})) {
+    return complain(Exit::failure, "the daemon hung up",
+                    {"It has restarted, or this command's output was left unread for too long."});
+  }
+  return complain_of(response.error(), prompt);
+}
+
+void Client::await_transition(Duration patience) const {
+  const Instant deadline = std::chrono::steady_clock::now() + patience;
+  bool heard = false;
+  std::ignore = http::send(socket_path(state_dir_), {.method = "GET", .path = {"events"}}, patience,
+                           [&](const boost::json::array& events) {
+                             heard = !events.empty();
+                             return !heard;
+                           });
+  if (!heard) {
+    std::this_thread::sleep_until(deadline);
+  }
 }
 
 OrExit<Client::Sighting> Client::look() const {

@@ -3,7 +3,7 @@
 #include "core/store/reader.hpp"
 #include "daemon/cli/exit.hpp"
 #include "daemon/cli/options.hpp"
-#include "daemon/http/message.hpp"
+#include "daemon/http/client.hpp"
 #include "daemon/service/administration.hpp"
 
 namespace sinkd::cli {
@@ -28,6 +28,11 @@ class Client {
 
   /// Likewise, but a failure is not reported.
   [[nodiscard]] std::optional<boost::json::value> ask_quietly(const http::Request& request) const;
+
+  /// Hands on server-sent events for as long as the daemon sends them.
+  [[nodiscard]] Exit follow(const http::Request& request, const http::Listener& listener) const;
+  /// Returns at the next one, or after this long.
+  void await_transition(Duration patience) const;
 
   struct Sighting {
     DaemonIs is = DaemonIs::down;

@@ -48,11 +48,15 @@ class CommandLine {
   }
 
   void add_asking_commands() {
-    named(add("status", "Show each sink's state, and what is wrong with it.", status), false)
-        .add_flag("--check", options_.check, "Exit 1 if a sink is failing, or the daemon is down");
-    since(named(add("history", "Show every transition, oldest first.", history), false));
+    CLI::App& showing =
+        named(add("status", "Show each sink's state, and what is wrong with it.", status), false);
+    showing.add_flag("--check", options_.check,
+                     "Exit 1 if a sink is failing, or the daemon is down");
+    showing.add_flag("-w,--watch", options_.watch,
+                     "Show it again every second, and at each change");
+    since(followed(named(add("history", "Show every transition, oldest first.", history), false)));
     named(add("stats", "Show what each sink has staged and committed.", stats), false);
-    named(add("logs", "Show the daemon's recent log.", logs), false)
+    followed(named(add("logs", "Show the daemon's recent log.", logs), false))
         .add_option("--level", options_.level, "At least: debug, info, warning or error")
         ->type_name("L");
     CLI::App& querying = add("sql", "Run a read-only query on the status relations.", sql);
@@ -106,7 +110,7 @@ class CommandLine {
     named(add("finish", "Cut over: deliver all that the source has now, and end.", stream_finish));
     named(add("status", "Show a stream's last run, or the run with this id.", stream_status),
           false);
-    since(named(add("history", "Show every transition, oldest first.", stream_history)));
+    since(followed(named(add("history", "Show every transition, oldest first.", stream_history))));
   }
 
   CLI::App& add(const std::string& name, const std::string& help,
@@ -144,6 +148,11 @@ class CommandLine {
 
   CLI::App& confirmed(CLI::App& command) {
     named(command).add_flag("--yes", options_.yes, "Do it; without this, say what it would do");
+    return command;
+  }
+
+  CLI::App& followed(CLI::App& command) {
+    command.add_flag("-f,--follow", options_.follow, "Go on showing what comes");
     return command;
   }
 

@@ -20,6 +20,8 @@ struct Options {
   bool check = false;
   bool from_now = false;
   bool fresh = false;
+  bool follow = false;
+  bool watch = false;
   std::optional<std::string> since;
   std::string level = "debug";
   std::string query;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "config/scalars.hpp"
 #include "daemon/cli/table.hpp"
 #include "daemon/service/rows.hpp"
 
@@ -25,16 +24,6 @@ OrExit<json::value> last_leavings(const Reader& reader) {
     }
   }
   return rows;
-}
-
-void summarise(json::object& row) {
-  json::error_code missing;
-  const json::value* note = row.at("details").find_pointer("/note", missing);
-  const json::value* hint = row.at("details").find_pointer("/hints/0", missing);
-  const json::value* reason = row.at("error").is_null() ? hint : &row.at("error");
-  reason = note != nullptr ? note : reason;
-  const json::value summary = reason != nullptr ? *reason : json::value();
-  row["reason"] = summary;
 }
 
 }  // namespace
@@ -64,32 +53,6 @@ bool names_a_stream(const Client& client, const Options& options) {
            reader.run(*options.name).value_or(std::nullopt);
   }
   return stream->current || !is_sink;
-}
-
-OrExit<std::optional<WallTime>> since_in(const Options& options) {
-  if (!options.since) {
-    return std::nullopt;
-  }
-  const std::optional<Duration> ago = config::parse_duration(*options.since);
-  if (const std::optional<WallTime> since = ago ? now() - *ago : parse_time(*options.since)) {
-    return since;
-  }
-  return std::unexpected(
-      complain(Exit::usage, fmt::format("--since: '{}' is not a time", *options.since),
-               {"Give a time ago, like 15m, or a time, like '2026-09-11 21:25:14' (UTC)."}));
-}
-
-Exit print_history(const Result<Relation>& history, const std::vector<std::string>& columns,
-                   bool json) {
-  if (!history) {
-    return complain(history.error());
-  }
-  json::array rows = rows_of(*history);
-  if (!json) {
-    std::ranges::for_each(rows, [](json::value& row) { summarise(row.as_object()); });
-  }
-  print_rows(rows, columns, json);
-  return Exit::success;
 }
 
 void warn_of_leavings(const Client& client, DaemonIs daemon, const Options& options) {

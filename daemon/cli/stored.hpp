@@ -11,12 +11,6 @@ OrExit<Remembered> remembered_in(const Reader& reader);
 /// Whether the name is a stream's, or the id of a run, and not that of a sink that is configured.
 bool names_a_stream(const Client& client, const Options& options);
 
-/// `--since`.
-OrExit<std::optional<WallTime>> since_in(const Options& options);
-/// As a table, it has a column `reason` for all that a transition has to say.
-Exit print_history(const Result<Relation>& history, const std::vector<std::string>& columns,
-                   bool json);
-
 /// Of what dropped sinks and ended streams still hold; or only the job that is named. Those have no
 /// row for it, so under --json this goes to standard error.
 void warn_of_leavings(const Client& client, DaemonIs daemon, const Options& options);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/history_view.hpp"
 #include "daemon/cli/stored.hpp"
 #include "daemon/cli/stream_view.hpp"
 #include "daemon/cli/table.hpp"
@@ -148,10 +149,8 @@ Exit show_stream_statistics(const Client& client, const Options& options) {
 }
 
 Exit show_stream_history(const Client& client, DaemonIs daemon, const Options& options) {
-  const OrExit<std::optional<WallTime>> since = since_in(options);
   const Reader reader = client.reader(daemon);
-  const OrExit<Remembered> remembered =
-      since ? remembered_in(reader) : std::unexpected(since.error());
+  const OrExit<Remembered> remembered = remembered_in(reader);
   if (!remembered) {
     return remembered.error();
   }
@@ -163,10 +162,12 @@ Exit show_stream_history(const Client& client, DaemonIs daemon, const Options& o
     return run.error();
   }
   const auto run_id = is_name ? std::nullopt : std::optional(run->run_id);
-  return print_history(remembered->streams.empty()
-                           ? Relation{}
-                           : reader.stream_history(run->name, run_id, {.since = *since}),
-                       {"occurred_at", "name", "run_id", "state", "reason"}, options.json);
+  const auto read = [&](const Reader& from, const Remembered& known, const HistoryRange& range) {
+    return known.streams.empty() ? Relation{} : from.stream_history(run->name, run_id, range);
+  };
+  return show_history(
+      client, daemon, options,
+      {.columns = {"occurred_at", "name", "run_id", "state", "reason"}, .read = read});
 }
 
 Exit stream_status(const Client& client, const Options& options) {

@@ -161,6 +161,12 @@ void print_json(const boost::json::array& rows) {
   fmt::print("{}\n", json_text(rows));
 }
 
+void print_json_lines(const boost::json::array& rows) {
+  for (const boost::json::value& row : rows) {
+    fmt::print("{}\n", json_text(row));
+  }
+}
+
 boost::json::array as_rows(const boost::json::value& answer) {
   return answer.is_array() ? answer.as_array() : boost::json::array(1, answer);
 }

@@ -49,6 +49,8 @@ class Table {
 /// As JSON, whole; or else these columns as a table.
 void print_rows(const boost::json::array& rows, const std::vector<std::string>& columns, bool json);
 void print_json(const boost::json::array& rows);
+/// For rows that have no end: an object a line.
+void print_json_lines(const boost::json::array& rows);
 
 /// An array as it is, and an object as an array of one.
 boost::json::array as_rows(const boost::json::value& answer);

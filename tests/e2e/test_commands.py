@@ -9,16 +9,7 @@ import subprocess
 import pytest
 
 from harness import eventually
-
-# A sink with no replica needs no broker.
-PARKED = {
-    "clusters": {"default": {"replicas": 0}},
-    "connections": {"kafka": {"type": "kafka", "brokers": "127.0.0.1:1"}},
-    "sinks": {
-        name: {"from": {"files": "logs/*.log"}, "into": {"connection": "kafka", "topic": name}}
-        for name in ("app", "a_longer_name")
-    },
-}
+from harness.parked import PARKED
 
 
 @pytest.fixture
