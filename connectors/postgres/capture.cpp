@@ -17,6 +17,8 @@ constexpr Duration longest_unread = 20s;
 /// More is on its way in the middle of a transaction or a copy, and larger batches are cheaper.
 constexpr Duration longest_linger = 10ms;
 constexpr Duration shortest_wait = 50ms;
+/// The log may be flushed to the middle of a record, which the stream cannot pass yet.
+constexpr std::uint64_t unfinished_record_bytes = 256 << 10;
 
 }  // namespace
 
@@ -113,6 +115,7 @@ Result<> Capture::survey(Call& call) {
   if (!slot) {
     return fail(slot.error());
   }
+  slot_ = *slot;
   const Gaps gaps(options_, durable_, slot->head);
   Result<> fine = gaps.in_slot(*slot);
   fine = fine ? roster_.update(gaps, call) : fine;
@@ -199,7 +202,8 @@ bool Capture::conclude(Batch& batch, Halt halt) {
     awaited_.pop_back();
   }
   batch.delta = roster_.take_delta();
-  batch.drained = halt == Halt::quiet && answered() && roster_.copied() && !in_transaction();
+  batch.drained =
+      halt == Halt::quiet && answered() && roster_.copied() && !in_transaction() && !behind();
   batch.hydrated = awaited_.empty() && unobstructed;
   batch.reached = answered() ? probe_ : 0;
   if (const Result<> clear = first_of(roster_.obstacles()); !clear) {
@@ -215,6 +219,10 @@ bool Capture::conclude(Batch& batch, Halt halt) {
     told_at_ = Clock::now();
   }
   return news || !batch.delta.empty();
+}
+
+bool Capture::behind() const {
+  return slot_.distance(position_.lsn) > unfinished_record_bytes;
 }
 
 Result<> Capture::acknowledge(const Delta& delta, Call& call) {
@@ -239,10 +247,11 @@ Health Capture::tend(Call& call) {
   const Result<SlotState> slot =
       failure_ ? fail(*failure_) : SlotState::read(control_, options_.slot, call);
   if (slot) {
-    lag_bytes_ = slot->distance(durable_);
+    slot_ = *slot;
     slot->warn(options_.slot, health);
   }
-  health.lag_bytes = lag_bytes_;
+  health.lag_bytes = slot_.distance(durable_);
+  health.held_wal_bytes = slot_.held_bytes();
   return health;
 }
 

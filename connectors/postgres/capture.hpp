@@ -33,6 +33,8 @@ class Capture {
   bool conclude(Batch& batch, Halt halt);
 
   [[nodiscard]] bool in_transaction() const { return changes_ && changes_->in_transaction(); }
+  /// A server that is slow to decode a backlog falls quiet between its transactions too.
+  [[nodiscard]] bool behind() const;
   Result<> report();
 
   const Options& options_;
@@ -57,7 +59,7 @@ class Capture {
   Instant survey_due_;
   Instant told_at_;
   Instant stream_read_at_;
-  std::uint64_t lag_bytes_ = 0;
+  SlotState slot_;  ///< At the last look.
 };
 
 }  // namespace sinkd::postgres

@@ -155,6 +155,7 @@ class PostgresSource final : public Source {
         session ? SlotState::read(*session, options_.slot, call) : fail(session.error());
     if (slot) {
       health_.lag_bytes = slot->confirmed == 0 ? 0 : slot->distance(slot->confirmed);
+      health_.held_wal_bytes = slot->in_this_database ? slot->held_bytes() : 0;
       health_.warnings.clear();
       slot->warn(options_.slot, health_);
     }

@@ -52,6 +52,8 @@ class DataflowObserver {
  public:
   virtual ~DataflowObserver() = default;
 
+  /// Earlier writers are shut out, and this is the progress that they left.
+  virtual void fenced(const Ledger& ledger) = 0;
   /// The progress names this daemon, though the source may not be open yet.
   virtual void claimed(const Ledger& ledger) = 0;
   /// The reset makes no sense, so the attempt goes on without it.
@@ -65,12 +67,16 @@ class DataflowObserver {
   virtual void staged(Volume volume) = 0;
   /// Before the commit that passes them by; it waits for `recorded`.
   virtual void rejecting(std::vector<Rejection> rejections, Task recorded) = 0;
+  /// What is staged is about to be committed, with this progress.
+  virtual void committing(const Ledger& ledger) = 0;
   /// `counted` is what that adds to a run's tally.
   virtual void committed(Volume volume, const Tally& counted) = 0;
   /// All that existed when the job began is committed, and has its indexes.
   virtual void hydrated() = 0;
   /// All that the source held at this probe is committed.
   virtual void reached(std::uint64_t probe) = 0;
+  /// All that the source held then is committed.
+  virtual void caught_up(WallTime as_of) = 0;
   virtual void failed(Error error) = 0;
   /// All that a run was to deliver is committed.
   virtual void arrived(Arrival /*arrival*/) {}

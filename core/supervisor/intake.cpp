@@ -99,6 +99,7 @@ void Intake::read() {
                   .wait = drained_ && !quota_ ? std::min(longest_wait, flow_.plan.stall_after / 4)
                                               : Duration::zero(),
                   .probe = probe_.number};
+  buffer->asked_at = flow_.loop.wall_time();
   ++in_use_;
   reading_ = true;
   flow_.source.call(

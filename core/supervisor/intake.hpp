@@ -9,6 +9,7 @@ namespace sinkd {
 /// A batch, and its share of the daemon's memory if it is a large one.
 struct Buffer {
   Batch batch;
+  WallTime asked_at;  ///< When its read began.
   std::unique_ptr<MemoryBudget::Lease> lease;
   std::size_t leased_bytes = 0;
 };

@@ -86,6 +86,7 @@ void Opening::open_destination() {
       "opening the destination", [](Destination& it, Call& call) { return it.open(call); },
       [this](Progress progress) {
         flow_.ledger = Ledger(std::move(progress));
+        flow_.observer.fenced(flow_.ledger);
         if (!terms_.reset && begins_again()) {
           terms_.reset = Reset{.start = flow_.plan.start};
         }

@@ -139,9 +139,14 @@ void Pump::absorb(std::unique_ptr<Buffer> buffer, const Written& written) {
     flow_.observer.staged(volume);
   }
   note_signals(batch);
+  if (batch.drained && !batch.obstacle) {
+    staged_.drained_at = buffer->asked_at;
+  }
   intake_.give_back(std::move(buffer));
   if (!staged_.since) {
     complete_and_settle();
+  } else if (staged_.rows == 0) {
+    tell_caught_up(staged_);  // Only a position waits.
   }
 }
 
@@ -201,11 +206,11 @@ void Pump::commit() {
   if (staged_.provisional) {
     flow_.ledger.mark_spent();
   }
+  Delta changes = flow_.ledger.take_changes();
+  flow_.observer.committing(flow_.ledger);
   flow_.destination.call(
       "committing",
-      [delta = flow_.ledger.take_changes()](Destination& it, Call& call) {
-        return it.commit(delta, call);
-      },
+      [delta = std::move(changes)](Destination& it, Call& call) { return it.commit(delta, call); },
       [this, began] {
         flow_.hindsight.commit_size.succeeded(
             staged_.volume.bytes, std::chrono::ceil<Duration>(flow_.loop.now() - began));
@@ -292,6 +297,13 @@ void Pump::settle() {
   if (!flowing_ && !blocker && !obstacle_ && (durable.rows > 0 || drained_)) {
     flowing_ = true;
     flow_.observer.flowing();
+  }
+  tell_caught_up(durable);
+}
+
+void Pump::tell_caught_up(const Staged& staged) {
+  if (flowing_ && staged.drained_at) {
+    flow_.observer.caught_up(*staged.drained_at);
   }
 }
 

@@ -28,6 +28,7 @@ class Pump {
     Delta delta;
     std::vector<Rejection> rejections;
     std::uint64_t reached = 0;
+    std::optional<WallTime> drained_at;  ///< When the source last had nothing beyond this.
     bool urgent = false;
     bool provisional = false;  ///< See Batch::provisional.
     bool passes_blocker = false;
@@ -47,6 +48,7 @@ class Pump {
   void complete_and_settle();
   void arrive(Arrival arrival);
   void settle();
+  void tell_caught_up(const Staged& staged);
   void maintain();
   void rest();
   [[nodiscard]] bool completion_due() const;

@@ -65,6 +65,7 @@ void Runner::cut_over() {
 
 void Runner::send_probe() {
   ++probe_.number;
+  probed_at_ = around_.loop.wall_time();
   if (attempt_) {
     attempt_->probe(probe_);
   }
@@ -106,7 +107,7 @@ void Runner::proceed() {
 void Runner::retire_source() {
   source_outdated_ = false;
   source_.retire();
-  vitals_.tended(Health{});
+  vitals_.source_retired();
 }
 
 void Runner::finish_reset(Result<> outcome) {
@@ -152,14 +153,28 @@ void Runner::flowing() {
   }
 }
 
+void Runner::staged(Volume volume) {
+  vitals_.totals().stage(volume);
+  on_staged(volume);
+}
+
 void Runner::rejecting(std::vector<Rejection> rejections, Task recorded) {
+  vitals_.totals().reject(rejections.size());
   for (Rejection& rejection : rejections) {
     vitals_.rejected(std::move(rejection));
   }
   around_.journal.flush(std::move(recorded), rejection_patience);
 }
 
+void Runner::committed(Volume volume, const Tally& counted) {
+  vitals_.committed();
+  on_committed(volume, counted);
+}
+
 void Runner::reached(std::uint64_t probe) {
+  if (probe == probe_.number && probed_at_ > vitals_.caught_up_at()) {
+    vitals_.caught_up(probed_at_);
+  }
   // Whoever waited looks at the lag next, so that is brought up to date first.
   source_.tend([this, probe] {
     reached_ = std::max(reached_, probe);
@@ -168,6 +183,7 @@ void Runner::reached(std::uint64_t probe) {
 }
 
 void Runner::failed(Error error) {
+  vitals_.failed();
   error = around_.scrubbed(std::move(error));
   Error of_reset = error;
   if (resetting_ && resetting_->committed) {

@@ -67,6 +67,8 @@ class Runner : protected DataflowObserver {
   /// Returns whether to pump.
   virtual bool on_opened(const Ledger& ledger) = 0;
   virtual void on_flowing() = 0;
+  virtual void on_staged(Volume volume) = 0;
+  virtual void on_committed(Volume volume, const Tally& counted) = 0;
   virtual void on_failed(Error error) = 0;
   virtual void on_ended() {}
   virtual void on_tended(const Health& health) = 0;
@@ -86,12 +88,17 @@ class Runner : protected DataflowObserver {
   void send_probe();
   void finish_reset(Result<> outcome);
 
+  void fenced(const Ledger& ledger) final { vitals_.totals().begin_attempt(ledger.seal()); }
   void reset_refused(Error error) final;
   void was_reset(const Ledger& ledger) final;
   void opened(const Ledger& ledger) final;
   void flowing() final;
+  void staged(Volume volume) final;
   void rejecting(std::vector<Rejection> rejections, Task recorded) final;
+  void committing(const Ledger& ledger) final { vitals_.totals().begin_commit(ledger.seal()); }
+  void committed(Volume volume, const Tally& counted) final;
   void reached(std::uint64_t probe) final;
+  void caught_up(WallTime as_of) final { vitals_.caught_up(as_of); }
   void failed(Error error) final;
   void must_rewind() final;
   void ended() final;
@@ -107,6 +114,7 @@ class Runner : protected DataflowObserver {
 
   std::optional<Resetting> resetting_;
   Probe probe_;
+  WallTime probed_at_;
   std::uint64_t reached_ = 0;
   Waiters waiters_;
 };

@@ -110,13 +110,13 @@ bool Sink::on_opened(const Ledger& ledger) {
   return record().state.placed();
 }
 
-void Sink::staged(Volume volume) {
+void Sink::on_staged(Volume volume) {
   if (!superseded()) {
     report_.staged(volume);
   }
 }
 
-void Sink::committed(Volume volume, const Tally& /*counted*/) {
+void Sink::on_committed(Volume volume, const Tally& /*counted*/) {
   volume = superseded() ? Volume{} : volume;
   report_.committed(volume);
   if (record().state.placed()) {

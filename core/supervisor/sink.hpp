@@ -39,8 +39,8 @@ class Sink final : public Runner {
   void on_flowing() override { dispatch(event::Flowing{}); }
   void on_failed(Error error) override { dispatch(event::Failed{std::move(error)}); }
   void on_tended(const Health& health) override { report_.tended(health); }
-  void staged(Volume volume) override;
-  void committed(Volume volume, const Tally& counted) override;
+  void on_staged(Volume volume) override;
+  void on_committed(Volume volume, const Tally& counted) override;
   void hydrated() override { set_hydrated(true); }
 
   SinkReport report_;

@@ -258,12 +258,12 @@ void Stream::claimed(const Ledger& ledger) {
   }
 }
 
-void Stream::staged(Volume volume) {
+void Stream::on_staged(Volume volume) {
   uncommitted_ += volume.messages;
   vitals_.flowed(volume.messages);
 }
 
-void Stream::committed(Volume /*volume*/, const Tally& counted) {
+void Stream::on_committed(Volume /*volume*/, const Tally& counted) {
   uncommitted_ = 0;
   report_.count(counted);
   changed();
@@ -305,6 +305,7 @@ void Stream::conclude() {
       .cause = fmt::format("all changes are delivered, but {}", fmt::join(doubts, "; and ")),
       .hints = {"Compare the tables. If the difference is meant, the copy can be used as it is."},
       .recovery = Recovery::needs_operator};
+  vitals_.failed();
   dispatch(event::Failed{around_.scrubbed(doubt)}, Duration::zero());
 }
 

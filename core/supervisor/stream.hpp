@@ -59,8 +59,8 @@ class Stream final : public Runner {
   void on_ended() override;
   void on_tended(const Health& health) override;
   void claimed(const Ledger& ledger) override;
-  void staged(Volume volume) override;
-  void committed(Volume volume, const Tally& counted) override;
+  void on_staged(Volume volume) override;
+  void on_committed(Volume volume, const Tally& counted) override;
   void hydrated() override;
   void arrived(Arrival arrival) override;
 

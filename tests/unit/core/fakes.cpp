@@ -81,7 +81,9 @@ class FakeSource final : public Source {
 
   Health tend(Call& /*call*/) override {
     ++systems_.tended;
-    return {.lag_bytes = systems_.lines.size() - systems_.acknowledged, .doubts = systems_.doubts};
+    return {.lag_bytes = systems_.lines.size() - systems_.acknowledged,
+            .doubts = systems_.doubts,
+            .losses = systems_.losses};
   }
 
   void close() override { told_.reset(); }

@@ -27,6 +27,7 @@ struct FakeSystems {
   std::size_t acknowledged = 0;
   std::optional<Error> obstacle;
   std::vector<std::string> doubts;
+  std::vector<Loss> losses;  ///< Found again at each look.
   int tended = 0;
   std::string column = "message";  ///< Another name gives the lines another shape.
   bool announces = false;          ///< The source commits its intent before it makes a slot.
