@@ -109,6 +109,8 @@ Administration::Administration(Surroundings& around, Supervisor& supervisor, Log
 
 void Administration::apply(config::Configuration configuration, Task done) {
   configuration_ = std::move(configuration);
+  reloads_ = {.last_success_at = around_.loop.wall_time()};
+  leavings_.watch(configuration_.connections);
   forget_old_history();
   supervisor_.apply(std::move(configuration_.jobs), configuration_.replicas, std::move(done));
 }
@@ -151,6 +153,7 @@ void Administration::reload(ReloadOptions options, http::Reply reply) {
                                 turn = std::move(turn)](http::Response response) {
       if (!options.dry_run) {
         const bool applied = response.code == Code::ok;
+        reloads_.last_succeeded = applied;
         logbook_.log_for("")(applied ? LogLevel::info : LogLevel::error,
                              (applied ? "reloaded: " : "the reload failed: ") +
                                  boost::json::serialize(response.body));

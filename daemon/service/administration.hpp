@@ -29,6 +29,12 @@ class Administration {
     bool check = true;
   };
 
+  /// Start-up counts as a reload that succeeded, and a dry run as none.
+  struct Reloads {
+    bool last_succeeded = true;
+    WallTime last_success_at;
+  };
+
   Administration(Surroundings& around, Supervisor& supervisor, Logbook& logbook, Scrubber& scrubber,
                  Port& port, Notifier& notifier, ConfigurationFile file);
 
@@ -43,8 +49,10 @@ class Administration {
   void release(std::string name, bool dry_run, http::Reply reply);
   [[nodiscard]] bool releasing(const std::string& name) const { return releasing_ == name; }
   void survey_leavings(std::function<void(Leavings::Warnings)> then) {
-    leavings_.survey(configuration_.connections, std::move(then));
+    leavings_.survey(std::move(then));
   }
+  [[nodiscard]] const Leavings& leavings() const { return leavings_; }
+  [[nodiscard]] const Reloads& reloads() const { return reloads_; }
   /// Nothing more is applied.
   void close() { closed_ = true; }
 
@@ -67,6 +75,7 @@ class Administration {
   Leavings leavings_;
   Errands errands_;
   std::unique_ptr<Lane> lane_;
+  Reloads reloads_;
   Timer retention_;
   std::string releasing_;
   bool closed_ = false;

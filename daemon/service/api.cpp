@@ -9,6 +9,8 @@
 #include "config/scalars.hpp"
 #include "config/value.hpp"
 #include "daemon/page/page.hpp"
+#include "daemon/service/metrics.hpp"
+#include "daemon/service/openapi.hpp"
 #include "daemon/service/rows.hpp"
 #include "daemon/service/wait.hpp"
 
@@ -40,6 +42,8 @@ std::optional<int> replicas_in(const std::string& body) {
 const std::vector<Api::Route>& Api::routes() {
   static const std::vector<Route> all{
       {"GET", {"health"}, &Api::health},
+      {"GET", {"metrics"}, &Api::metrics},
+      {"GET", {"openapi.json"}, &Api::description},
       {"GET", {"sinks"}, &Api::sinks},
       {"GET", {"stats"}, &Api::statistics},
       {"GET", {"sinks", "*"}, &Api::sink},
@@ -135,6 +139,15 @@ void Api::health(const Exchange& exchange) {
     }
     reply({.body = std::move(body)});
   });
+}
+
+void Api::metrics(const Exchange& exchange) {
+  exchange.reply({.document = scrape(around_, supervisor_, administration_)});
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): all routes have one type.
+void Api::description(const Exchange& exchange) {
+  exchange.ok(api_description());
 }
 
 void Api::sinks(const Exchange& exchange) {

@@ -37,6 +37,8 @@ class Api {
   static const std::vector<Route>& routes();
 
   void health(const Exchange& exchange);
+  void metrics(const Exchange& exchange);
+  void description(const Exchange& exchange);
   void sinks(const Exchange& exchange);
   void statistics(const Exchange& exchange);
   void sink(const Exchange& exchange);
