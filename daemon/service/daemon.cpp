@@ -12,6 +12,7 @@
 #include "core/supervisor/local_membership.hpp"
 #include "daemon/http/server.hpp"
 #include "daemon/service/api.hpp"
+#include "daemon/service/heap.hpp"
 #include "daemon/service/host.hpp"
 
 namespace sinkd {
@@ -195,6 +196,7 @@ void hold_signals() {
 Error run_daemon(ConfigurationFile file, config::Configuration configuration, StateFolder& folder,
                  Scrubber& scrubber, Logbook& logbook, const std::optional<Alone>& alone) {
   raise_descriptor_limit();
+  keep_heap_trimmed();
   Result<Remembered> remembered = folder.claim();
   if (!remembered) {
     return remembered.error();
