@@ -4,9 +4,11 @@ import argparse
 import signal
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from bench import load, logs, orders, resting
+from bench import history, idle_memory, load, logs, orders, resting
 from bench.measure import describe_machine
 from harness import Kafka
 from testbed.kafka import FULL_SPEED_JVM, KafkaBroker
@@ -36,19 +38,55 @@ def parse_options() -> argparse.Namespace:
     copy.add_argument("--changes", type=count, default=1_000_000)
     copy.add_argument("--wide-rows", type=count, default=300)
     copy.add_argument("--rounds", type=count, default=3)
+    service = workloads.add_parser("service")
+    service.add_argument("--rows", type=count, default=1_000_000)
+    service.add_argument("--rounds", type=count, default=3)
+    service.add_argument("--backlog", type=count, default=500_000)
+    service.add_argument("--idle", type=count, default=15)
+    service.add_argument("--only", choices=("history", "memory"))
     return parser.parse_args()
 
 
-def into_kafka(folder: Path, options: argparse.Namespace) -> None:
+@contextmanager
+def fast_kafka(folder: Path) -> Iterator[Kafka]:
     settings = {"log.segment.delete.delay.ms": 0}
     with KafkaBroker(folder / "kafka", settings=settings, jvm=FULL_SPEED_JVM) as broker:
-        kafka = Kafka(broker.address)
-        if options.workload == "logs":
-            logs.compare(folder, kafka, options.lines, options.rounds)
-            resting.measure(folder, kafka, options.idle, options.rounds)
-        else:
-            size = orders.Size(options.rows, options.changes, options.transaction)
-            orders.compare(folder, kafka, size, options.rounds, alone=options.alone)
+        yield Kafka(broker.address)
+
+
+def measure_logs(folder: Path, options: argparse.Namespace) -> None:
+    with fast_kafka(folder) as kafka:
+        logs.compare(folder, kafka, options.lines, options.rounds)
+        resting.measure(folder, kafka, options.idle, options.rounds)
+
+
+def measure_postgres(folder: Path, options: argparse.Namespace) -> None:
+    size = orders.Size(options.rows, options.changes, options.transaction)
+    with fast_kafka(folder) as kafka:
+        orders.compare(folder, kafka, size, options.rounds, alone=options.alone)
+
+
+def measure_load(folder: Path, options: argparse.Namespace) -> None:
+    size = load.Size(options.rows, options.changes, options.wide_rows)
+    load.compare(folder, size, options.rounds)
+
+
+def measure_service(folder: Path, options: argparse.Namespace) -> None:
+    misses = []
+    if options.only != "memory":
+        misses += history.measure(folder, options.rows, options.rounds)
+    if options.only != "history":
+        with fast_kafka(folder) as kafka:
+            misses += idle_memory.measure(folder, kafka, options.backlog, options.idle)
+    assert not misses, "\n".join(misses)
+
+
+WORKLOADS = {
+    "logs": measure_logs,
+    "postgres": measure_postgres,
+    "load": measure_load,
+    "service": measure_service,
+}
 
 
 def main() -> None:
@@ -56,11 +94,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(describe_machine())
     with tempfile.TemporaryDirectory(prefix="sinkd-bench-") as scratch:
-        if options.workload == "load":
-            size = load.Size(options.rows, options.changes, options.wide_rows)
-            load.compare(Path(scratch), size, options.rounds)
-        else:
-            into_kafka(Path(scratch), options)
+        WORKLOADS[options.workload](Path(scratch), options)
 
 
 try:

@@ -36,13 +36,21 @@ def cpu_seconds(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+def _status_mib(pid: int, field: str) -> float:
+    found = re.search(rf"{field}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) / 1024 if found else 0
+
+
+def resident_mib(pid: int) -> float:
+    return _status_mib(pid, "VmRSS")
+
+
 def peak_mib(pid: int) -> float:
     """The most that was ever resident; 0 once it has exited.
 
     getrusage would also count the Python process that it was forked from.
     """
-    found = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) / 1024 if found else 0
+    return _status_mib(pid, "VmHWM")
 
 
 def watch(kafka: Kafka, topic: str, pid: int, records: int, start: int = 0) -> Figures:
