@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from harness.daemon import ROOT
+from harness.published import published_configurations
 
 WRONG_CONFIGURATION = 78
-TOP_LEVEL_KEYS = {"state_dir", "node", "log", "history", "clusters", "connections", "sinks"}
 
 VALID = """\
 connections:
@@ -23,27 +23,12 @@ sinks:
 """
 
 
-def examples():
-    for path in sorted((ROOT / "config").rglob("*.yaml")):
-        yield pytest.param(path.read_text(), id=path.name)
-
-
-def whole_files_in_the_manual():
-    """A block that shows sinks without their connections is a fragment."""
-    for page in sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")]):
-        blocks = re.findall(r"^```yaml\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
-        for number, block in enumerate(blocks, 1):
-            keys = set(re.findall(r"^(\w+):", block, re.MULTILINE))
-            if keys & TOP_LEVEL_KEYS and ("sinks" not in keys or "connections" in keys):
-                yield pytest.param(block, id=f"{page.name}-{number}")
-
-
 def refusal(daemon, command=("check", "--offline")):
     done = daemon.run(*command, status=WRONG_CONFIGURATION)
     return done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("text", [*examples(), *whole_files_in_the_manual()])
+@pytest.mark.parametrize("text", list(published_configurations()))
 def test_every_published_configuration_is_valid(daemon, text):
     daemon.configure(text)
     daemon.run("check", "--offline", status=0)
