@@ -1,5 +1,6 @@
 """The story that scripts/demo tells."""
 
+import shlex
 import signal
 import subprocess
 import sys
@@ -8,12 +9,12 @@ import textwrap
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from harness import Daemon, Database, Kafka, LogFile, assert_exactly_once, assert_same_rows, replay
 from harness.postgres import Connection
-from testbed import KafkaBroker, PostgresServer, temporary_postgres
+from testbed import KafkaBroker, PostgresServer, reserve_port, temporary_postgres
 
 LOG_SINK, TABLE_SINK = SINKS = "app_logs", "orders_sink"
 ORDERS_AT_FIRST = 50_000
@@ -21,8 +22,12 @@ ORDER_EVERY_S = 0.01
 LINES_A_SECOND = 2000
 ROTATE_EVERY_S = 4
 TIME_TO_READ_S = 3
+# Gentle enough to leave running for hours.
+KEPT_LINES_A_SECOND = 100
+KEPT_ORDER_EVERY_S = 0.1
 
 CONFIG = """\
+api: {{listen: "{listen}"}}
 connections:
   kafka: {{type: kafka, brokers: ["{address}"]}}
   shop: {{type: postgres, url: "{url}"}}
@@ -142,12 +147,15 @@ def replay_orders(database: Database, kafka: Kafka) -> None:
     tell(f"The topic replays to the table's {len(rows):,} rows exactly.")
 
 
-def perform(daemon: Daemon, broker: KafkaBroker, database: Database, log: LogFile) -> None:
-    config = CONFIG.format(address=broker.address, url=database.url())
+def perform(
+    daemon: Daemon, listen: str, broker: KafkaBroker, database: Database, log: LogFile
+) -> None:
+    config = CONFIG.format(listen=listen, address=broker.address, url=database.url())
     tell("Start sinkd with this configuration:")
     print(textwrap.indent(config, "    "), end="", flush=True)
     daemon.start(config)
     daemon.wait_for(LOG_SINK, "running")
+    tell(f"Watch what follows on the status page: http://{listen}/")
     tell(
         f"Log {LINES_A_SECOND:,} lines a second, run logrotate every {ROTATE_EVERY_S} seconds, "
         "and keep changing the orders."
@@ -171,8 +179,26 @@ def perform(daemon: Daemon, broker: KafkaBroker, database: Database, log: LogFil
     replay_orders(database, kafka)
 
 
+def keep_running(daemon: Daemon, listen: str, database: Database, log: LogFile) -> None:
+    daemon.start(under=["setsid"])  # Out of the reach of Ctrl-C, so that we stop it.
+    trading = database.writing(trade, every=KEPT_ORDER_EVERY_S)
+    with log.writing(KEPT_LINES_A_SECOND), trading, suppress(KeyboardInterrupt):
+        tell(f"It all keeps running until Ctrl-C. The status page is at http://{listen}/")
+        print(
+            f"Steer it with   {shlex.join(daemon.command('pause', LOG_SINK))}\n"
+            "For buttons on the page, add a `token` under `api` in that file, and `reload`.",
+            flush=True,
+        )
+        while True:
+            time.sleep(1)
+    tell("Stop everything, and remove its files.")
+    daemon.stop()
+
+
 def main() -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    listen = f"127.0.0.1:{reserve_port()}"
     with ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="sinkd-demo-")))
         tell("Start Apache Kafka.")
@@ -183,7 +209,9 @@ def main() -> int:
         log = cleanup.enter_context(closing(LogFile(folder / "logs/app.log")))
         daemon = cleanup.enter_context(closing(Daemon(folder)))
         try:
-            perform(daemon, broker, database, log)
+            perform(daemon, listen, broker, database, log)
+            if "--keep" in sys.argv:
+                keep_running(daemon, listen, database, log)
         except (AssertionError, subprocess.CalledProcessError) as failure:
             print(f"\nThe daemon's log:\n{daemon.log}\nFAILED: {failure}", file=sys.stderr)
             return 1

@@ -55,6 +55,14 @@ export function parseTime(text) {
 }
 
 /**
+ * The reverse of parseTime.
+ * @param {number} time
+ */
+export function timeText(time) {
+  return new Date(time).toISOString().replace("T", " ").replace("Z", "+00");
+}
+
+/**
  * In the browser's time zone, with the date unless that is today's.
  * @param {number} time
  */

@@ -5,7 +5,7 @@ import { detailView } from "./detail_view.js";
 import { h } from "./dom.js";
 import { counted, duration, moment, rate, size } from "./format.js";
 import { badge, timeline } from "./history_view.js";
-import { actionsOf, isSink, isUnderWay } from "./jobs.js";
+import { actionsOf, isSink, isUnderWay, questionBefore } from "./jobs.js";
 import { hintNotes, note, notesOn } from "./notes_view.js";
 
 /**
@@ -107,8 +107,9 @@ function buttons(monitor, job) {
   return actionsOf(job).map((action) => {
     /** @param {MouseEvent} event */
     const onclick = (event) => {
+      const question = questionBefore(job, action);
       // The second click of a double one would undo the first.
-      if (event.detail < 2) {
+      if (event.detail < 2 && (!question || confirm(question))) {
         monitor.command(job, action);
       }
     };

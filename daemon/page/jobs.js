@@ -105,6 +105,16 @@ export function actionsOf({ row, state, hints }) {
 }
 
 /**
+ * What to ask before an action that delivers records a second time.
+ * @param {Job} job
+ * @param {Action} action
+ */
+export function questionBefore({ name, row, state }, action) {
+  const repeats = action === "Start" && state === "FINISHED" && !isSink(row) && row.mode === "load";
+  return repeats ? `${name} has finished. Copy everything again?` : null;
+}
+
+/**
  * The failing first, then by name.
  * @param {Job} one
  * @param {Job} other

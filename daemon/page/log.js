@@ -1,6 +1,7 @@
 // Follows one log at a time: a browser allows only six connections to a host, over all its tabs.
 
 import { events } from "./api.js";
+import { counted, timeText } from "./format.js";
 
 /** @typedef {LogLine & {serial: number}} Line */
 
@@ -53,16 +54,31 @@ export class Log {
   async #read(name, connection) {
     const path = `logs?tail=${LINES_KEPT}${name && `&name=${name}`}`;
     let resumed = false;
-    for await (const arrived of events(path, connection)) {
-      if (arrived.length === 0 || connection.signal.aborted) {
+    for await (const news of events(path, connection)) {
+      const arrived = news.map(lineOf);
+      const [first] = arrived;
+      if (!first || connection.signal.aborted) {
         continue;
       }
       // A stream begins with the recent lines. Older ones stay: a restart has forgotten them.
-      const kept = resumed ? this.#lines : this.#lines.filter(({ time }) => time < arrived[0].time);
+      const kept = resumed ? this.#lines : this.#lines.filter(({ time }) => time < first.time);
       const added = arrived.map((line) => ({ ...line, serial: ++this.#serial }));
       this.#lines = [...kept, ...added].slice(-LINES_KEPT);
       resumed = true;
       this.changed();
     }
   }
+}
+
+/**
+ * A follower that has fallen behind is told so, in the place of what it missed.
+ * @param {LogLine | Behind} event
+ * @returns {LogLine}
+ */
+function lineOf(event) {
+  if (!("missed" in event)) {
+    return event;
+  }
+  const message = `The page fell behind, and missed up to ${counted(event.missed, "line")} here.`;
+  return { time: timeText(Date.now()), level: "warning", name: null, message };
 }

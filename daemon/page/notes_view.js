@@ -59,7 +59,7 @@ export function notesOn(job, now, { everyTable }) {
  * The daemon's advice marks commands and keys with backticks.
  * @param {string} text
  */
-function withCode(text) {
+export function withCode(text) {
   return text.split(/(`[^`]+`)/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
 }
 

@@ -6,7 +6,7 @@ import { h } from "./dom.js";
 import { moment } from "./format.js";
 import { jobView, opener } from "./job_view.js";
 import { isSink } from "./jobs.js";
-import { hintNotes, note } from "./notes_view.js";
+import { hintNotes, note, withCode } from "./notes_view.js";
 import { overview } from "./overview_view.js";
 
 /**
@@ -63,7 +63,9 @@ function header({ monitor }) {
       !monitor.mayAct &&
       h("span.tag", { title: "Set api.token to act from this page." }, "Read-only"),
     h("span.contact", { "data-contact": contact }, CONTACTS[contact]),
-    health && token.get() !== null && h("button", { onclick: () => monitor.lock() }, "Sign out"),
+    contact !== "locked" &&
+      token.get() !== null &&
+      h("button", { onclick: () => monitor.lock() }, "Sign out"),
   );
 }
 
@@ -118,7 +120,7 @@ function tokenForm(monitor) {
 function daemonNotes({ monitor: { health }, archive }) {
   const notes = [
     ...(health?.error ? [note("degraded", "bad", health.error), ...hintNotes(health.hints)] : []),
-    ...archive.leavings.map(({ warning }) => note("left behind", "held", warning)),
+    ...archive.leavings.map(({ warning }) => note("left behind", "held", withCode(warning))),
   ];
   return notes.length > 0 && h("dl.panel.notes", {}, notes);
 }

@@ -91,3 +91,7 @@ interface LogLine {
   name: string | null;
   message: string;
 }
+
+interface Behind {
+  missed: number;
+}
