@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "config/paths.hpp"
 #include "config/scalars.hpp"
 #include "config/value.hpp"
 
@@ -83,7 +84,8 @@ ApiSettings read_api(const Value& api) {
     settings.token = read_token(api["token"]);
   }
   if (tls) {
-    settings.tls = {.cert = tls["cert"].required().path(), .key = tls["key"].required().path()};
+    settings.tls = {.cert = file_to_read(tls["cert"].required()),
+                    .key = file_to_read(tls["key"].required())};
   }
   if (api["listen"] || settings.token || settings.tls) {
     settings.listen = read_listen(api["listen"].required());

@@ -13,6 +13,7 @@
 #include "config/definition.hpp"
 #include "config/files.hpp"
 #include "config/jobs.hpp"
+#include "config/paths.hpp"
 #include "config/place.hpp"
 #include "config/state_dir.hpp"
 #include "config/tree.hpp"
@@ -44,7 +45,7 @@ LogSettings read_log(const Value& log) {
                                                    {"error", LogLevel::error}}),
           .format = log["format"].keyword<LogFormat>(
               {{"text", LogFormat::text}, {"json", LogFormat::json}}),
-          .file = log["file"] ? std::optional(log["file"].path()) : std::nullopt};
+          .file = log["file"] ? std::optional(file_to_write(log["file"])) : std::nullopt};
 }
 
 std::map<std::string, int> read_clusters(const Value& clusters) {

@@ -1,7 +1,10 @@
+# yaml-language-server: $schema=/usr/share/sinkd/sinkd.schema.json
+#
 # sinkd's configuration. As it stands it is valid and runs no sinks.
 #
-# After an edit, `sinkd check` tests it and `sinkd reload` applies it.
+# After an edit, `systemctl reload sinkd` tests it, and applies it if it passes.
 # Files named sinkd.d/*.yaml beside this one are merged in.
+# The manual and more examples are in /usr/share/doc/sinkd.
 
 # Where the history and the control socket live.
 # Named here so that commands typed in a shell find it too. Without this line it is
@@ -27,6 +30,7 @@ history:
 #  shop:
 #    type: postgres
 #    url: "postgresql://sinkd@127.0.0.1:5432/shop"
+#    # Or "${credential:NAME}", which systemd hands over: see installing.md.
 #    password: "${file:shop.password}"
 #
 #sinks:

@@ -1,14 +1,18 @@
 #include "config/variables.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
+#include <cerrno>
 #include <cstdlib>
 #include <iterator>
 
+#include "config/credentials.hpp"
 #include "config/files.hpp"
 #include "config/limits.hpp"
+#include "core/model/sandbox.hpp"
 #include "core/model/text.hpp"
 
 namespace sinkd::config {
@@ -24,7 +28,8 @@ Expansion failed(Expansion::Problem problem) {
 /// Quotes nothing, since it may be a password that happens to hold `${`.
 Expansion malformed() {
   return failed({.cause = "'${' does not start a valid variable",
-                 .fix = "write ${NAME}, ${NAME:-default} or ${file:PATH}, or $$ for a dollar"});
+                 .fix = "write ${NAME}, ${NAME:-default}, ${file:PATH} or ${credential:NAME}, or "
+                        "$$ for a dollar"});
 }
 
 Expansion too_large() {
@@ -67,6 +72,21 @@ std::expected<std::string, std::string> read_less_newline(const std::filesystem:
   return text;
 }
 
+/// Empty unless systemd has a part in it. Only what was typed is quoted: a variable may be secret.
+std::string service_fix(std::string_view typed_path, const std::filesystem::path& path) {
+  const Sandbox sandbox = Sandbox::of_this_process();
+  if (const auto barrier = sandbox.hides(path)) {
+    return fmt::format("{}: {}", barrier->cause, barrier->fix);
+  }
+  const bool closed_to_unit =
+      !sandbox.unit().empty() && access(path.c_str(), R_OK) != 0 && errno == EACCES;
+  if (!closed_to_unit && !is_among_credentials(path)) {
+    return "";
+  }
+  const std::string_view name = typed_path.substr(typed_path.rfind('/') + 1);
+  return how_to_get_credential(is_credential_name(name) ? name : "NAME");
+}
+
 }  // namespace
 
 Expansion Expander::expand(std::string_view typed, std::size_t depth) {
@@ -103,6 +123,10 @@ Expansion Expander::resolve(std::string_view inside, std::size_t depth) {
     return from_file(inside.substr(file_prefix.size()), depth);
   }
   const std::size_t split = inside.find(":-");
+  constexpr std::string_view credential_prefix = "credential:";
+  if (inside.starts_with(credential_prefix) && split == npos) {
+    return from_credential(std::string(inside.substr(credential_prefix.size())));
+  }
   const std::string name(inside.substr(0, split));
   if (!is_variable_name(name)) {
     return malformed();
@@ -113,7 +137,9 @@ Expansion Expander::resolve(std::string_view inside, std::size_t depth) {
   }
   if (!value) {
     return failed({.cause = fmt::format("the environment variable {} is not set", name),
-                   .fix = fmt::format("set it, or write ${{{}:-default}}", name),
+                   .fix = name == credentials_variable
+                              ? how_to_get_credential("NAME")
+                              : fmt::format("set it, or write ${{{}:-default}}", name),
                    .absent = true});
   }
   return insert(*value);
@@ -131,17 +157,40 @@ Expansion Expander::from_file(std::string_view typed_path, std::size_t depth) {
     return too_large();
   }
   const std::filesystem::path path = folder_ / name.text;
+  const auto& text = read_once(path);
+  if (text) {
+    return insert(*text);
+  }
+  std::string fix = service_fix(typed_path, path);
+  if (fix.empty() && !name.text.starts_with('/')) {
+    fix = "the path starts at " + folder_.string();
+  }
+  return failed({.cause = fmt::format("${{file:{}}} cannot be read: {}", typed_path, text.error()),
+                 .fix = fix,
+                 .absent = true});
+}
+
+Expansion Expander::from_credential(const std::string& name) {
+  if (!is_credential_name(name)) {
+    return malformed();
+  }
+  if (inserted_bytes_ > max_expanded_bytes) {
+    return too_large();
+  }
+  const auto& text = read_once(credential_path(name));
+  if (text) {
+    return insert(*text);
+  }
+  return failed({.cause = fmt::format("${{credential:{}}} cannot be read: {}", name, text.error()),
+                 .fix = how_to_get_credential(name),
+                 .absent = true});
+}
+
+const Expander::Text& Expander::read_once(const std::filesystem::path& path) {
   if (!files_.contains(path)) {
     files_.emplace(path, read_less_newline(path));
   }
-  const auto& text = files_.at(path);
-  if (!text) {
-    return failed(
-        {.cause = fmt::format("${{file:{}}} cannot be read: {}", typed_path, text.error()),
-         .fix = name.text.starts_with('/') ? "" : "the path starts at " + folder_.string(),
-         .absent = true});
-  }
-  return insert(*text);
+  return files_.at(path);
 }
 
 Expansion Expander::insert(const std::string& text) {

@@ -27,7 +27,7 @@ CORE_LIBRARIES = {
     "core/store/": ("sqlite3.h", "boost/json", "boost/system/"),
     "core/supervisor/": ("boost/asio", "boost/system/"),
 }
-SYSTEM = re.compile(r"[a-z_]+|fmt/.*|sys/.*|(fcntl|pthread|unistd)\.h")
+SYSTEM = re.compile(r"[a-z_]+|fmt/.*|sys/.*|(fcntl|grp|pthread|unistd)\.h")
 
 
 def may_include(source, header):

@@ -50,7 +50,7 @@ class DirectoryDestination final : public Destination {
       : settings_(std::move(settings)), job_(std::move(job)) {}
 
   Findings check(const Tables& tables, const Progress& defined, Call& /*call*/) override {
-    if (const Result<> prepared = formats::prepare_format(settings_.encoding.format); !prepared) {
+    if (const Result<> prepared = prepare(); !prepared) {
       return {Finding::problem(prepared.error())};
     }
     const Result<> writable = require_writable(Workroom::home(settings_.root, job_.progress_key));
@@ -72,7 +72,7 @@ class DirectoryDestination final : public Destination {
   Result<Progress> peek(Call& call) override { return peek_under(settings_.root, job_, call); }
 
   Result<Progress> open(Call& call) override {
-    if (const Result<> prepared = formats::prepare_format(settings_.encoding.format); !prepared) {
+    if (const Result<> prepared = prepare(); !prepared) {
       return fail(prepared.error());
     }
     auto room = Workroom::take(Workroom::home(settings_.root, job_.progress_key), call);
@@ -145,6 +145,11 @@ class DirectoryDestination final : public Destination {
   [[nodiscard]] Result<> remove_progress() const { return room_->destroy(); }
 
  private:
+  [[nodiscard]] Result<> prepare() const {
+    const Result<> allowed = require_sandbox_allows(settings_.root);
+    return allowed ? formats::prepare_format(settings_.encoding.format) : allowed;
+  }
+
   Manifest manifest() { return {settings_.root, job_, *room_, journal_}; }
   [[nodiscard]] Path folder(const Table& table) const {
     return folder_of(settings_, job_, table, stamp_now());

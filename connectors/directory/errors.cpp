@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "core/model/sandbox.hpp"
 #include "core/model/text.hpp"
 
 namespace sinkd::directory {
@@ -54,6 +55,16 @@ Error cannot(std::string_view verb, const std::filesystem::path& path, int numbe
     default:
       return passing_error(cause);
   }
+}
+
+Result<> require_sandbox_allows(const std::filesystem::path& directory) {
+  const auto barrier = Sandbox::of_this_process().forbids_writing(directory);
+  if (!barrier) {
+    return {};
+  }
+  return fail(lasting_error(
+      fmt::format("cannot write in '{}': {}", printable(directory.native()), barrier->cause),
+      {barrier->hint()}));
 }
 
 }  // namespace sinkd::directory

@@ -20,4 +20,7 @@ Error lasting_error(std::string cause, std::vector<std::string> hints = {});
 /// `number` is an `errno`. `verb` is what could not be done to the path: "write".
 Error cannot(std::string_view verb, const std::filesystem::path& path, int number);
 
+/// Fails if the service's sandbox would refuse what is written there, or throw it away.
+Result<> require_sandbox_allows(const std::filesystem::path& directory);
+
 }  // namespace sinkd::directory

@@ -206,9 +206,13 @@ std::optional<Error> Troubles::obstacle() const {
 
 Troubles find_troubles(Ledger& ledger, FileSet& files, const Listing& listing, Instant now) {
   Troubles troubles{.warnings = listing.warnings};
+  const auto add_obstacle = [&](const std::string& path, Error error) {
+    std::ranges::move(sandbox().ways_to_read(path), std::back_inserter(error.hints));
+    troubles.obstacles.push_back(std::move(error));
+  };
   for (const auto& [path, error] : listing.blind_spots) {
     if (!is_absence(error)) {
-      troubles.obstacles.push_back(cannot_read(path, error));
+      add_obstacle(path, cannot_read(path, error));
     }
   }
   std::map<std::string, std::string> dispensed;  // One for each log: it may have many archives.
@@ -220,7 +224,7 @@ Troubles find_troubles(Ledger& ledger, FileSet& files, const Listing& listing, I
     if (dispensable(carrier, ledger)) {
       dispensed.emplace(carrier.file.name().family, std::move(trouble->cause));
     } else {
-      troubles.obstacles.push_back(std::move(*trouble));
+      add_obstacle(carrier.file.name().path, std::move(*trouble));
     }
   }
   std::ranges::move(std::views::values(dispensed), std::back_inserter(troubles.warnings));

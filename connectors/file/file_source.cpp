@@ -23,12 +23,16 @@ std::optional<Error> load_problem(const Tracker& tracker) {
   if (tracker.obstacle() || tracker.idle_globs().empty()) {
     return tracker.obstacle();
   }
-  return Error{.system = "file",
-               .cause = fmt::format("{} matches no file, so there is nothing of it to load",
-                                    printable(tracker.idle_globs().front())),
-               .hints = {"Correct `files` or `exclude`. A relative path starts at the folder of "
-                         "the configuration file."},
-               .recovery = Recovery::needs_operator};
+  const Glob& idle = tracker.idle_globs().front();
+  const auto barrier = sandbox().hides(idle.root);
+  return Error{
+      .system = "file",
+      .cause = fmt::format("{} matches no file, so there is nothing of it to load",
+                           printable(idle.text)),
+      .hints = {barrier ? barrier->hint()
+                        : "Correct `files` or `exclude`. A relative path starts at the folder of "
+                          "the configuration file."},
+      .recovery = Recovery::needs_operator};
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/file/glob.hpp"
 #include "connectors/file/rotation_name.hpp"
 
 namespace sinkd::file {
@@ -34,7 +35,7 @@ struct Listing {
   std::map<std::string, Sighting> files;  ///< By path.
   /// Why a path could not be looked into: a folder that is unreadable, or a glob's missing root.
   std::map<std::string, int> blind_spots;
-  std::vector<std::string> idle_globs;  ///< Those of `files` that match nothing.
+  std::vector<Glob> idle_globs;  ///< Those of `files` that match nothing.
   std::vector<std::string> warnings;
 
   /// The `errno` of the blind spot that hides this path.

@@ -109,4 +109,9 @@ Error cannot_read(std::string_view path, int error) {
   return failure;
 }
 
+const Sandbox& sandbox() {
+  static const Sandbox at_start = Sandbox::of_this_process();
+  return at_start;
+}
+
 }  // namespace sinkd::file

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/model/error.hpp"
+#include "core/model/sandbox.hpp"
 
 namespace sinkd::file {
 
@@ -79,5 +80,8 @@ class Descriptor {
 bool is_absence(int error);
 
 Error cannot_read(std::string_view path, int error);
+
+/// Looked at once, since every scan asks, and what it hides does not change.
+const Sandbox& sandbox();
 
 }  // namespace sinkd::file

@@ -38,7 +38,7 @@ class Tracker {
   [[nodiscard]] bool settled() const { return settled_; }
   [[nodiscard]] const std::optional<Error>& obstacle() const { return obstacle_; }
   [[nodiscard]] const Troubles& troubles() const { return troubles_; }
-  [[nodiscard]] const std::vector<std::string>& idle_globs() const { return listing_.idle_globs; }
+  [[nodiscard]] const std::vector<Glob>& idle_globs() const { return listing_.idle_globs; }
   /// Hands over the losses found since the last report.
   Health report();
 

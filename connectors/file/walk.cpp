@@ -39,6 +39,12 @@ bool extends_one_of(const std::set<std::string>& names, std::string_view name) {
   return false;
 }
 
+std::string idle_warning(const Glob& glob) {
+  const auto barrier = sandbox().hides(glob.root);
+  return fmt::format("{} matches no file{}", printable(glob.text),
+                     barrier ? ". " + barrier->hint() : "");
+}
+
 class Walk {
  public:
   Walk(const Selection& selection, Folders& folders, const KnownLog& known, Call& call)
@@ -49,8 +55,8 @@ class Walk {
       const std::size_t before = sightings_;
       follow(glob, &Walk::take_log);
       if (sightings_ == before) {
-        listing_.idle_globs.push_back(glob.text);
-        listing_.warnings.push_back(fmt::format("{} matches no file", printable(glob.text)));
+        listing_.idle_globs.push_back(glob);
+        listing_.warnings.push_back(idle_warning(glob));
       }
     }
     for (const Glob& glob : selection_->rotated) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "config/paths.hpp"
 #include "connectors/kafka/acls.hpp"
 #include "connectors/kafka/destination.hpp"
 #include "connectors/kafka/properties.hpp"
@@ -95,7 +96,9 @@ RegistrySettings read_registry(const config::Value& value) {
   value.allow_keys({"url", "username", "password", "tls"});
   const config::Value tls = value["tls"];
   tls.allow_keys({"ca", "cert", "key"});
-  const auto path = [&](std::string_view key) { return tls[key] ? tls[key].path().string() : ""; };
+  const auto path = [&](std::string_view key) {
+    return tls[key] ? config::file_to_read(tls[key]).string() : "";
+  };
   RegistrySettings registry{.url = read_registry_url(value["url"]),
                             .username = value["username"].text(),
                             .password = value["password"].secret(),

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <ranges>
 
+#include "config/paths.hpp"
 #include "connectors/kafka/handles.hpp"
 
 namespace sinkd::kafka {
@@ -103,7 +104,7 @@ std::string read_text(std::string_view name, const config::Value& value) {
   }
   std::string text = value.text();
   const bool is_path = name.ends_with(".location") || name.ends_with(".keytab");
-  return is_path && !text.empty() && text != "probe" ? value.path().string() : text;
+  return is_path && !text.empty() && text != "probe" ? config::file_to_read(value).string() : text;
 }
 
 /// Notes a mistake unless the value, as librdkafka has understood it, keeps the promise.

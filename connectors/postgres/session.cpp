@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "connectors/postgres/errors.hpp"
+#include "core/model/sandbox.hpp"
 #include "core/model/text.hpp"
 
 namespace sinkd::postgres {
@@ -51,6 +52,22 @@ std::string hint_for_login(std::string_view message) {
     return "Check `sslmode`, `sslrootcert` and the host's name in `url`.";
   }
   return "Check that the server is running, and the host, port, user and database in `url`.";
+}
+
+/// For a socket's folder, a certificate or a password file that the service cannot see.
+void add_sandbox_hints(const Server& server, Error& error) {
+  const Sandbox sandbox = Sandbox::of_this_process();
+  for (const char* key :
+       {"host", "sslcert", "sslkey", "sslrootcert", "sslcrl", "sslcrldir", "passfile"}) {
+    const auto path = server.find(key);
+    if (path == server.end() || !path->second.starts_with('/')) {
+      continue;
+    }
+    if (const auto barrier = sandbox.hides(path->second)) {
+      error.hints.insert(error.hints.begin(), barrier->hint());
+      return;
+    }
+  }
 }
 
 /// libpq keeps a refused login's SQLSTATE to itself.
@@ -117,6 +134,7 @@ Result<Session> Session::connect(const Server& server, Kind kind, Call& call) {
   Result<> ready = session.log_in(call);
   ready = ready ? session.set_forms(call) : ready;
   if (!ready) {
+    add_sandbox_hints(server, ready.error());
     return fail(ready.error());
   }
   return session;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/model/sandbox.hpp"
 #include "core/model/text.hpp"
 #include "core/supervisor/check.hpp"
 #include "daemon/cli/commands.hpp"
@@ -105,6 +106,11 @@ std::optional<Exit> serve(const Options& options, const std::optional<Alone>& al
         return plan.stream && plan.name == alone->stream;
       })) {
     return no_such_stream(*configuration, alone->stream);
+  }
+  if (const auto barrier = Sandbox::of_this_process().forbids_writing(configuration->state_dir)) {
+    return cannot_start(Exit::configuration,
+                        {.cause = "`state_dir` cannot be used: " + barrier->cause,
+                         .hints = {barrier->hint()}});
   }
   if (config::LogSettings& log = configuration->log;
       alone && ProgressBar::terminal() == stderr && log.level == LogLevel::info && !log.file) {

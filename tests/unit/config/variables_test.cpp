@@ -56,6 +56,25 @@ TEST_F(Loading, AVariableThatCannotBeExpandedIsAMistake) {
   EXPECT_THAT(probe("${SINKD_ONE}${SINKD_TWO}", read_text), SizeIs(2));
 }
 
+TEST_F(Loading, ACredentialIsAFileInTheFolderThatSystemdNames) {
+  EXPECT_THAT(probe("${file:${CREDENTIALS_DIRECTORY}/shop}", read_text),
+              is_only("sinkd.yaml:4:", "only root reads ${credential:NAME}"));
+  EXPECT_THAT(probe("${file:/run/credentials/other.service/shop}", read_text),
+              is_only("sinkd.yaml:4:", "only root reads ${credential:shop}"));
+
+  set_variable("CREDENTIALS_DIRECTORY", folder.c_str());
+  write("shop.password", "hunter2\n");
+  std::string text;
+  const auto read = [&](const Value& value) { text = value.text(); };
+  EXPECT_THAT(probe("${credential:shop.password}${credential:-!}", read), IsEmpty());
+  EXPECT_EQ(text, "hunter2!");
+  EXPECT_THAT(probe("${credential:gone}", read_text),
+              is_only("sinkd.yaml:4:", "/etc/credstore/gone"));
+  for (const char* typed : {"${credential:}", "${credential:..}", "${credential:a/b}"}) {
+    EXPECT_THAT(probe(typed, read_text), is_only("sinkd.yaml:4:", "valid variable"));
+  }
+}
+
 TEST_F(Loading, VariablesCannotMultiplyWithoutBound) {
   write("big", std::string(max_file_bytes, 'x'));
   std::string many;
