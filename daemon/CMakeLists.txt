@@ -16,8 +16,13 @@ set_target_properties(sinkd PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                       INSTALL_RPATH "$ORIGIN;$ORIGIN/../${SINKD_PRIVATE_LIBDIR}")
 
 install(TARGETS sinkd)
-install(FILES ${PROJECT_SOURCE_DIR}/systemd/sinkd.service DESTINATION lib/systemd/system)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/systemd/ DESTINATION lib/systemd/system
+        FILES_MATCHING PATTERN *.service PATTERN *.timer)
 install(FILES ${PROJECT_SOURCE_DIR}/systemd/sinkd.sysusers DESTINATION lib/sysusers.d
         RENAME sinkd.conf)
+install(FILES ${PROJECT_SOURCE_DIR}/config/sinkd.schema.json
+              ${PROJECT_SOURCE_DIR}/systemd/sinkd.rules.yml
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/sinkd OPTIONAL)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/config/ DESTINATION ${CMAKE_INSTALL_DOCDIR}
         FILES_MATCHING PATTERN *.yaml)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
