@@ -1,0 +1,1 @@
+"""Tests of the Debian package, under a real systemd: `scripts/test --package`."""
