@@ -22,7 +22,7 @@ std::chrono::microseconds cpu_time() {
 void add_count(MetricsText& text, std::string name, std::string_view help, const char* folder) {
   std::error_code failure;
   std::uint64_t entries = 0;
-  for (std::filesystem::directory_iterator entry(folder, failure); entry != std::default_sentinel;
+  for (std::filesystem::directory_iterator entry(folder, failure); entry != end(entry);
        entry.increment(failure)) {
     ++entries;
   }

@@ -33,7 +33,7 @@ TEST_F(VitalsOfASink, TotalsOutliveARestartAPauseAndANewPlan) {
   set_paused(true);
   set_paused(false);
   append({"cc"});
-  plan.digest = "edited";
+  ++plan.digest;
   apply({plan});
   append({"dd"});
   EXPECT_EQ(sink().record().committed, (Volume{.messages = 1, .bytes = 2}));
