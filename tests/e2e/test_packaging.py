@@ -34,7 +34,8 @@ COMPLETERS = {
         zpty -w shell 'print ready$?'
         zpty -r shell seen '*ready0*'
         zpty -wn shell "$1"$'\\C-T'
-        zpty -r shell | tr -d '\\r' | sed -n 's/^match=//p'
+        zpty -r shell >~/screen
+        tr -d '\\r' <~/screen | sed -n 's/^match=//p'
     """,
 }
 

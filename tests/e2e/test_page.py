@@ -384,10 +384,11 @@ def test_it_works_under_the_prefix_of_a_proxy(daemon, page, address, log):
 
 
 def test_a_copy_shows_each_table_and_a_dropped_sink_its_slot(daemon, page, show, copy):
-    for table in ("orders", "refunds"):
-        copy.source.create_orders(table, rows=1000)
+    copy.source.create_orders("orders", rows=1000)
+    copy.source.create_orders("refunds", rows=300_000)  # More than is read ahead.
     copy.source.execute("ANALYZE")
     copy.target.create_orders("refunds", rows=0)
+    copy.target.execute("ALTER TABLE refunds ADD CHECK (pg_advisory_xact_lock(1) IS NOT NULL)")
     name = unique_name("shop")
     connections = {
         "source": {"type": "postgres", "url": copy.source.url()},
@@ -398,14 +399,13 @@ def test_a_copy_shows_each_table_and_a_dropped_sink_its_slot(daemon, page, show,
         "into": {"connection": "target", "table": "public.{table}"},
     }
 
-    with copy.target.connect() as holder, holder.transaction():
-        holder.execute("INSERT INTO refunds VALUES (1)")  # The copy of that row waits for this.
+    with copy.target.connect() as holder:
+        holder.execute("SELECT pg_advisory_lock(1)")  # The copy of refunds waits for this.
         config = show(connections=connections, sinks={name: sink})
         expect(page.job(name).get_by_role("progressbar")).to_have_count(2)
         expect(page.job(name)).to_contain_text(
-            re.compile(r"hydrating.*public\.refunds.*1,000 rows")
+            re.compile(r"hydrating.*public\.refunds.*of about 300,000 rows")
         )
-        holder.execute("DELETE FROM refunds")
     expect(page.job(name)).to_contain_text("hydrated")
     expect(page.job(name).get_by_role("progressbar")).to_have_count(0)
 
