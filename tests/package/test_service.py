@@ -37,7 +37,7 @@ def test_it_is_ready_while_a_destination_is_down_and_says_which(service):
     assert line[:40] in service.systemctl("status")
 
     stall = eventually(lambda: service.journal("SINK=app", "SINK_STATE=stalled"))[0]
-    assert stall["PRIORITY"] == "4" and stall["MESSAGE"].startswith("app: stalled")
+    assert stall["PRIORITY"] == "3" and stall["MESSAGE"].startswith("app: stalled")
     changes = service.journal("SINK=copy", STATE_CHANGE)
     assert [entry["SINK_STATE"] for entry in changes] == ["starting", "running"]
 
