@@ -108,9 +108,9 @@ std::optional<Exit> serve(const Options& options, const std::optional<Alone>& al
     return no_such_stream(*configuration, alone->stream);
   }
   if (const auto barrier = Sandbox::of_this_process().forbids_writing(configuration->state_dir)) {
-    return cannot_start(Exit::configuration,
-                        {.cause = "`state_dir` cannot be used: " + barrier->cause,
-                         .hints = {barrier->hint()}});
+    return cannot_start(
+        Exit::configuration,
+        {.cause = "`state_dir` cannot be used: " + barrier->cause, .hints = {barrier->hint()}});
   }
   if (config::LogSettings& log = configuration->log;
       alone && ProgressBar::terminal() == stderr && log.level == LogLevel::info && !log.file) {

@@ -32,7 +32,8 @@ FROM n"""
 MAKE_ROOM_FOR_RUNS = "UPDATE stream_runs SET number = :rows + 1"
 RUNS = f"""{NUMBERS} INSERT INTO stream_runs
 SELECT i + 1, 'export', 'run-' || (i / 2), 0, 'files', 'default', 'sinkd-export', NULL, NULL, NULL,
-       'load', 0, 0, NULL, 0, 'FINISHED', {TIME}, NULL, NULL, NULL, NULL, NULL, NULL, 0, 1, 0, 1, 1, 0
+       'load', 0, 0, NULL, 0, 'FINISHED', {TIME}, NULL, NULL, NULL, NULL, NULL, NULL,
+       0, 1, 0, 1, 1, 0
 FROM n WHERE i % 2"""
 OF_STREAMS = (STREAM_HISTORY, MAKE_ROOM_FOR_RUNS, RUNS)
 

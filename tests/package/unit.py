@@ -24,7 +24,8 @@ class Unit:
 
     def wait_for(self, name: str, pattern: str) -> str:
         def matches() -> str:
-            assert re.fullmatch(pattern, value := self[name]), value
+            value = self[name]
+            assert re.fullmatch(pattern, value), value
             return value
 
         return eventually(matches, f"{name} to be {pattern}")
@@ -49,7 +50,8 @@ class Unit:
     def follow_advice(self, advice: str) -> None:
         """Does, to the letter, what the first drop-in in the text says, and restarts."""
         fix = re.search(
-            r"(?:`(install -d .*?)`, )?run `systemctl edit (\S+)`, add the lines (.*?), and restart",
+            r"(?:`(install -d .*?)`, )?run `systemctl edit (\S+)`, "
+            r"add the lines (.*?), and restart",
             advice,
         )
         assert fix and fix[2] == self.name, advice
