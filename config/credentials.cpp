@@ -1,6 +1,7 @@
 #include "config/credentials.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
@@ -32,6 +33,15 @@ fs::path credential_path(const std::string& name) {
   const bool by_hand = Sandbox::of_this_process().unit().empty();
   const bool stored = by_hand && fs::exists(fs::path(store) / name, unreadable);
   return fs::path(stored ? store : daemons_copies) / name;
+}
+
+std::optional<std::string> credentials_folder_by_hand() {
+  for (const char* folder : {store, daemons_copies}) {
+    if (Sandbox::of_this_process().unit().empty() && access(folder, X_OK) == 0) {
+      return folder;
+    }
+  }
+  return std::nullopt;
 }
 
 bool is_among_credentials(const fs::path& path) {

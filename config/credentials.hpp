@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,9 @@ bool is_credential_name(std::string_view name);
 /// Where this process finds it. With no unit to hand it over, as in root's shell, that is where
 /// systemd would look, or else the running daemon's copy.
 std::filesystem::path credential_path(const std::string& name);
+
+/// What stands for `credentials_variable` in root's shell. Nothing in a unit, or for another user.
+std::optional<std::string> credentials_folder_by_hand();
 
 /// Whether the path is in some unit's folder of credentials.
 bool is_among_credentials(const std::filesystem::path& path);

@@ -131,9 +131,12 @@ Expansion Expander::resolve(std::string_view inside, std::size_t depth) {
   if (!is_variable_name(name)) {
     return malformed();
   }
-  const std::optional<std::string> value = environment_variable(name);
+  std::optional<std::string> value = environment_variable(name);
   if (split != npos && value.value_or("").empty()) {
     return expand(inside.substr(split + 2), depth);
+  }
+  if (!value && name == credentials_variable) {
+    value = credentials_folder_by_hand();
   }
   if (!value) {
     return failed({.cause = fmt::format("the environment variable {} is not set", name),

@@ -120,6 +120,15 @@ groups:
           summary: "{{ or $labels.sink $labels.stream }} holds {{ humanize1024 $value }}B of deleted logs"
           description: "Get the job running. Do not restart the daemon: it may hold the only copy."
 
+      - alert: SinkdWarning
+        expr: sinkd_sink_warnings > 0 or sinkd_stream_warnings > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ or $labels.sink $labels.stream }} has a warning, such as a log that is missing"
+          description: "`sinkd status {{ or $labels.sink $labels.stream }}` shows it."
+
   - name: sinkd-daemon
     rules:
       - alert: SinkdDown

@@ -12,7 +12,7 @@ connections:
       sasl.mechanism: SCRAM-SHA-512
       sasl.username: sinkd
       # Read from a file beside this one, at each start and reload.
-      # With systemd's LoadCredential=, write "${file:${CREDENTIALS_DIRECTORY}/kafka.password}".
+      # With systemd's LoadCredential=, write "${credential:kafka.password}".
       sasl.password: "${file:kafka.password}"
 
 sinks:

@@ -28,7 +28,8 @@ void show_live_sinks_as_paused(Database& database) {
         FROM orphans;
       CREATE TEMP VIEW presumed_sink_status_history AS
         SELECT now AS occurred_at, id AS sink_id, 'paused', NULL, pause, replica_id, name,
-               (SELECT max(seq) FROM main.sink_status_history) + row_number() OVER () AS seq
+               (SELECT max(seq) FROM main.sink_status_history)
+                 + row_number() OVER (ORDER BY name) AS seq
         FROM orphans;
       CREATE TEMP VIEW sink_status_history AS
         SELECT * FROM main.sink_status_history

@@ -135,6 +135,13 @@ void Supervisor::settle(Task done) {
 void Supervisor::stop(Duration grace, Task done) {
   around_.membership.listen([](const std::string&, const Assignment&) {});
   for (const auto& [name, job] : jobs_) {
+    if (const Health& health = job->vitals().health();
+        health.held_deleted_bytes > 0 && health.lag_bytes > 0) {
+      around_.host.log_for(name)(
+          LogLevel::warning,
+          "it lets go of " + size_text(health.held_deleted_bytes) +
+              " of deleted logs; what is not delivered by now, and in no rotated copy, is lost");
+    }
     job->stop_with_daemon(grace);
   }
   when_settled(grace + closing_time, std::move(done));

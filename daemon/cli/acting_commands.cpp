@@ -90,6 +90,12 @@ Exit reload(const Client& client, const Options& options) {
   if (!answer) {
     return answer.error();
   }
+  // A daemon from before an upgrade sends none.
+  if (const json::value* warnings = answer->as_object().if_contains("warnings")) {
+    for (const json::value& warning : warnings->as_array()) {
+      warn(shown(warning));
+    }
+  }
   json::array rows;
   for (const char* change : {"created", "changed", "dropped"}) {
     for (const json::value& name : answer->at(change).as_array()) {

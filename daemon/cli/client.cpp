@@ -57,8 +57,10 @@ OrExit<Client> Client::locate(const Options& options) {
   const auto state_dir = file.state_dir ? *file.state_dir : config::find_state_dir(file.path);
   if (!state_dir) {
     complain_of_mistakes(state_dir.error());
-    return std::unexpected(complain(Exit::configuration, "cannot tell where the daemon's state is",
-                                    {"Give -c FILE or --state-dir DIR."}));
+    return std::unexpected(
+        complain(Exit::configuration, "cannot tell where the daemon's state is",
+                 {"Give -c FILE or --state-dir DIR.",
+                  "The service's files are open to root and the group _sinkd."}));
   }
   return Client(*state_dir);
 }
@@ -148,7 +150,8 @@ Exit Client::complain_of(std::error_code error, Duration timeout) const {
   if (http::means_not_running(error)) {
     return complain(Exit::daemon_not_running,
                     fmt::format("the daemon is not running: nothing answers on {}", socket),
-                    {"Start it with `sinkd run`, or `systemctl start sinkd`."});
+                    {"Start it with `sinkd run`, or `systemctl start sinkd`.",
+                     "If `state_dir` was edited while it ran, restart it."});
   }
   if (error == std::errc::timed_out) {
     return complain(

@@ -1,4 +1,6 @@
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -94,6 +96,16 @@ Exit cannot_start(Exit exit, const Error& error) {
   return complain(exit, error.cause, error.hints);
 }
 
+void warn_if_not_owner(const std::filesystem::path& state_dir) {
+  struct stat folder{};
+  if (stat(state_dir.c_str(), &folder) == 0 && folder.st_uid != geteuid()) {
+    warn(
+        fmt::format("{} is another user's, who may be unable to write where this run does; "
+                    "`systemctl start sinkd-stream@NAME` runs a stream as the service's user",
+                    state_dir.string()));
+  }
+}
+
 /// Returns only if it cannot start: with nothing if it is to run alone, and the folder is taken.
 std::optional<Exit> serve(const Options& options, const std::optional<Alone>& alone) {
   const ConfigurationFile file = configuration_file(options);
@@ -111,6 +123,9 @@ std::optional<Exit> serve(const Options& options, const std::optional<Alone>& al
     return cannot_start(
         Exit::configuration,
         {.cause = "`state_dir` cannot be used: " + barrier->cause, .hints = {barrier->hint()}});
+  }
+  if (alone) {
+    warn_if_not_owner(configuration->state_dir);
   }
   if (config::LogSettings& log = configuration->log;
       alone && ProgressBar::terminal() == stderr && log.level == LogLevel::info && !log.file) {

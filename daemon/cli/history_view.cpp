@@ -45,6 +45,9 @@ class HistoryView {
   /// records first, so these are not shown again.
   Exit show_news(const Reader& reader) {
     const Result<Remembered> remembered = reader.remembered();
+    if (remembered && was_replaced(reader, *remembered)) {
+      range_ = {.since = last_shown_at_ + Duration(1)};
+    }
     const Result<Relation> news =
         remembered ? history_.read(reader, *remembered, range_) : fail(remembered.error());
     if (!news) {
@@ -53,6 +56,7 @@ class HistoryView {
     json::array rows = rows_of(*news);
     if (!rows.empty()) {
       range_ = {.after_seq = rows.back().at("seq").as_int64()};
+      last_shown_at_ = parse_time(shown(rows.back().at("occurred_at"))).value_or(now());
     }
     if (!options_.json) {
       print_lines(std::move(rows));
@@ -65,6 +69,16 @@ class HistoryView {
   }
 
  private:
+  /// A database that was restored or made again numbers its rows from lower down.
+  [[nodiscard]] bool was_replaced(const Reader& reader, const Remembered& remembered) const {
+    if (range_.after_seq == HistoryRange().after_seq) {
+      return false;
+    }
+    const Result<Relation> newest = history_.read(reader, remembered, {.newest = 1});
+    const json::array rows = newest ? rows_of(*newest) : json::array();
+    return !rows.empty() && rows.back().at("seq").as_int64() < range_.after_seq;
+  }
+
   void print_lines(json::array rows) {
     for (json::value& row : rows) {
       summarise(row.as_object());
@@ -81,6 +95,7 @@ class HistoryView {
   const History& history_;
   const Options& options_;
   HistoryRange range_;
+  WallTime last_shown_at_;
   Table table_;
   bool headed_ = false;
 };

@@ -52,6 +52,10 @@ void Channel::await_hang_up(Done done) {
   socket_.async_wait(Socket::wait_error, outcome_to(std::move(done)));
 }
 
+void Channel::await_input(Done done) {
+  socket_.async_wait(Socket::wait_read, outcome_to(std::move(done)));
+}
+
 void Channel::finish(Done done) {
   auto shut = [this, done = std::move(done)](ErrorCode error) {
     finished_ = true;

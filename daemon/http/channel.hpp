@@ -31,6 +31,8 @@ class Channel {
   void write(std::string_view bytes, Done done);
   /// Succeeds when the client has gone, and not if it has only stopped sending.
   void await_hang_up(Done done);
+  /// Succeeds when there is something to read, which may be the end.
+  void await_input(Done done);
   /// Sends no more. What `read` then gives is fit only to be discarded.
   void finish(Done done);
   /// Every call under way fails.

@@ -1,5 +1,6 @@
 #include "daemon/http/message.hpp"
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/url/encode.hpp>
 #include <boost/url/parse.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
@@ -14,9 +15,12 @@ std::optional<std::string> Request::parameter(const std::string& name) const {
   return found == query.end() ? std::nullopt : std::optional(found->second);
 }
 
-bool Request::flag(const std::string& name) const {
-  const std::optional<std::string> value = parameter(name);
-  return value == "" || value == "true" || value == "1";
+std::optional<bool> Request::boolean(const std::string& name) const {
+  const std::string value = boost::to_lower_copy(parameter(name).value_or("false"));
+  if (value.empty() || value == "true" || value == "1") {
+    return true;
+  }
+  return value == "false" || value == "0" ? std::optional(false) : std::nullopt;
 }
 
 Response failure(Code code, std::string_view error, const std::vector<std::string>& hints) {

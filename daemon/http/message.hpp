@@ -37,10 +37,13 @@ struct Request {
   std::string host;  ///< The header; empty if there is none. Likewise the next.
   std::string authorization;
   bool may_act = true;  ///< Its sender may do more than GET.
+  /// Whether its connection has ended, so that no answer would arrive.
+  std::function<bool()> abandoned = [] { return false; };
 
   [[nodiscard]] std::optional<std::string> parameter(const std::string& name) const;
-  /// `?name`, `?name=true` or `?name=1`.
-  [[nodiscard]] bool flag(const std::string& name) const;
+  /// `?name` alone is true. Nothing unless it is `true`, `false`, `1` or `0`, in any letter case.
+  [[nodiscard]] std::optional<bool> boolean(const std::string& name) const;
+  [[nodiscard]] bool flag(const std::string& name) const { return boolean(name).value_or(false); }
 };
 
 inline constexpr std::string_view json_type = "application/json";

@@ -1,5 +1,7 @@
 #include "daemon/http/server.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <boost/asio/basic_socket_acceptor.hpp>
 #include <boost/asio/ip/tcp.hpp>
@@ -90,14 +92,33 @@ class Server::Implementation {
 
   void admit(Channel::Socket socket) {
     const auto session = std::make_shared<Session>(
-        std::move(socket), tls, make_room() ? handler_ : refuse, [this] { limit_unsent(); });
+        std::move(socket), tls,
+        make_room() ? Handler(std::bind_front(&Implementation::handle, this)) : refuse,
+        [this] { limit_unsent(); });
     sessions_.push_back(session);
     session->start();
   }
 
+  [[nodiscard]] std::size_t connection_limit() const {
+    return tls ? max_tls_connections : max_connections;
+  }
+
+  /// Followers are never closed to make room, so they may not take all of it.
+  void handle(const Request& request, const Reply& reply) {
+    handler_(request, [this, reply](Response response) {
+      const auto most = static_cast<std::ptrdiff_t>(connection_limit() * 3 / 4);
+      if (response.document && response.document->type == event_stream &&
+          std::ranges::count_if(open_sessions(), &Session::follows) >= most) {
+        response = failure(Code::too_many, fmt::format("{} clients are following already", most),
+                           {"Close some of them."});
+      }
+      reply(std::move(response));
+    });
+  }
+
   /// Returns whether there is room for one more.
   bool make_room() {
-    const std::size_t limit = tls ? max_tls_connections : max_connections;
+    const std::size_t limit = connection_limit();
     const Sessions open = open_sessions();
     std::size_t count = open.size();
     for (const auto& session : open) {
@@ -155,6 +176,15 @@ std::error_code Server::listen(const std::string& ip_address, std::uint16_t port
   ErrorCode error;
   const asio::ip::tcp::endpoint endpoint(asio::ip::make_address(ip_address, error), port);
   return error ? std::error_code(error) : it_->listen(endpoint, [] {});
+}
+
+std::error_code Server::try_port(const std::string& ip_address, std::uint16_t port) const {
+  try {
+    const asio::ip::tcp::acceptor trial(it_->context, {asio::ip::make_address(ip_address), port});
+  } catch (const boost::system::system_error& failed) {
+    return failed.code();
+  }
+  return {};
 }
 
 void Server::stop_listening() {

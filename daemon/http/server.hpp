@@ -30,6 +30,8 @@ class Server {
   std::error_code listen(const std::string& ip_address, std::uint16_t port);
   void stop_listening();
 
+  /// Why `listen` would fail, if it would. It changes nothing.
+  [[nodiscard]] std::error_code try_port(const std::string& ip_address, std::uint16_t port) const;
   /// For the connections to come.
   void use(Tls tls);
   /// Ends the answers that would go on for ever.

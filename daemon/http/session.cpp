@@ -117,12 +117,29 @@ void Session::parse(std::size_t bytes) {
     answer(std::move(request->error()));
     return;
   }
+  watch_for_leaving();
+  head_only_ = (*request)->method == "HEAD";
+  if (head_only_) {
+    (*request)->method = "GET";
+  }
+  (*request)->abandoned = [weak = weak_from_this()] {
+    const auto self = weak.lock();
+    return !self || self->closed_;
+  };
+  handler_(**request, std::bind_front(&Session::answer, shared_from_this()));
+}
+
+void Session::watch_for_leaving() {
+  channel_.await_input([weak = weak_from_this()](bool /*succeeded*/) {
+    if (const auto self = weak.lock()) {
+      self->silent_since_ = std::chrono::steady_clock::now();
+    }
+  });
   channel_.await_hang_up([weak = weak_from_this()](bool gone) {
     if (const auto self = weak.lock(); self && gone && !self->waiting_since_) {
       self->close();
     }
   });
-  handler_(**request, std::bind_front(&Session::answer, shared_from_this()));
 }
 
 void Session::answer(Response response) {
@@ -131,6 +148,10 @@ void Session::answer(Response response) {
           ? std::move(*response.document)
           : Document{.type = json_type, .text = boost::json::serialize(response.body) + "\n"};
   if (closed_) {
+    return;
+  }
+  if (head_only_) {
+    send(head_of(response.code, document));
     return;
   }
   follows_ = document.type == event_stream;

@@ -23,8 +23,11 @@ class Session : public std::enable_shared_from_this<Session> {
   [[nodiscard]] bool closed() const { return closed_; }
   /// Its answer has no end.
   [[nodiscard]] bool follows() const { return follows_; }
-  /// Since when it is the client's turn: to send its request, to read, or to hang up.
-  [[nodiscard]] std::optional<Instant> waiting_since() const { return waiting_since_; }
+  /// Since when it is the client's turn: to send its request, to read, or to hang up. Or since
+  /// when it seems to have left.
+  [[nodiscard]] std::optional<Instant> waiting_since() const {
+    return waiting_since_ ? waiting_since_ : silent_since_;
+  }
   [[nodiscard]] std::size_t unsent_bytes() const { return out_.size(); }
 
  private:
@@ -32,6 +35,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   void receive();
   void parse(std::size_t bytes);
+  void watch_for_leaving();
   void answer(Response response);
   void send(std::string bytes);
   void send_more();
@@ -50,6 +54,9 @@ class Session : public std::enable_shared_from_this<Session> {
   std::string out_;
   Pieces pieces_;
   std::optional<Instant> waiting_since_;
+  /// Over TCP, a client that has left looks like one that has only stopped sending.
+  std::optional<Instant> silent_since_;
+  bool head_only_ = false;
   bool follows_ = false;
   bool closed_ = false;
 };

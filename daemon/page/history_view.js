@@ -81,12 +81,31 @@ function entry({ state, from, lasted, row }) {
 }
 
 /**
+ * Whether the transition at `index` begins a retry that ended in the error before it.
+ * @param {Transition[]} history
+ * @param {number} index
+ */
+function isVainRetry(history, index) {
+  const [before, retry, after] = [history[index - 1], history[index], history[index + 1]];
+  return (
+    retry?.state === "starting" &&
+    before?.state === "stalled" &&
+    after?.state === "stalled" &&
+    before.row.error === after.row.error
+  );
+}
+
+/**
+ * A stall is one span, however often it was retried.
  * @param {Transition[]} history
  * @param {number} now
  */
 function spansOf(history, now) {
-  return history.map((transition, index) => ({
+  const changes = history.filter(
+    (_, index) => !isVainRetry(history, index) && !isVainRetry(history, index - 1),
+  );
+  return changes.map((transition, index) => ({
     ...transition,
-    lasted: Math.max(0, (history[index + 1]?.from ?? now) - transition.from),
+    lasted: Math.max(0, (changes[index + 1]?.from ?? now) - transition.from),
   }));
 }

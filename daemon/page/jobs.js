@@ -101,7 +101,12 @@ export function actionsOf({ row, state, hints }) {
   if (state === "RUNNING") {
     return ["Pause", "Stop"];
   }
-  return state === "PAUSED" ? ["Resume", "Stop"] : ["Start"];
+  if (state !== "PAUSED") {
+    return ["Start"];
+  }
+  return hints.includes("There is currently no replica running this stream")
+    ? ["Stop"]
+    : ["Resume", "Stop"];
 }
 
 /**

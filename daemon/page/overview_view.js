@@ -48,7 +48,9 @@ function verdictOn({ jobs }) {
   const warned = jobs.filter(
     ({ row }) => row.warnings.length > 0 || (isSink(row) && row.lost_bytes),
   );
-  return warned.length > 0
-    ? ["held", `${number(warned.length)} to look at`]
-    : ["good", "None failing"];
+  if (warned.length > 0) {
+    return ["held", `${number(warned.length)} to look at`];
+  }
+  const paused = jobs.filter((job) => job.state.toLowerCase() === "paused").length;
+  return paused > 0 ? ["held", `${number(paused)} paused`] : ["good", "None failing"];
 }

@@ -27,27 +27,32 @@ std::vector<JobPlan> plans_to_check(const std::vector<JobPlan>& plans,
   return chosen;
 }
 
-/// Each problem, followed by its hints.
-std::vector<std::string> problems_of(const std::vector<JobPlan>& plans, ConnectionPlans connections,
-                                     const Host& host, const Intent& intent,
-                                     const Scrubber& scrubber) {
+/// Each finding is followed by its hints.
+struct Remarks {
+  std::vector<std::string> problems;
+  std::vector<std::string> warnings;
+};
+
+Remarks remarks_on(const std::vector<JobPlan>& plans, ConnectionPlans connections, const Host& host,
+                   const Intent& intent, const Scrubber& scrubber) {
   std::erase_if(connections, [&](const auto& connection) {
     return std::ranges::none_of(plans, [&](const JobPlan& plan) {
       return plan.source.connection == connection.first ||
              plan.destination.connection == connection.first;
     });
   });
-  std::vector<std::string> lines;
+  Remarks remarks;
   for (const auto& [name, findings] : check_jobs(plans, connections, host, intent)) {
     for (const Finding& finding : findings) {
-      if (finding.severity == Severity::problem) {
+      if (finding.severity != Severity::note) {
+        auto& lines = finding.severity == Severity::problem ? remarks.problems : remarks.warnings;
         lines.push_back(scrubber.scrub(name + ": " + finding.text));
         std::ranges::transform(finding.hints, std::back_inserter(lines),
                                std::bind_front(&Scrubber::scrub, &scrubber));
       }
     }
   }
-  return lines;
+  return remarks;
 }
 
 /// Progress that another daemon may be advancing is not this one's to remove.
@@ -193,22 +198,22 @@ void Administration::review(config::Configuration next, ReloadOptions options,
   }
   around_.loop.offload(
       *lane_,
-      std::bind_front(problems_of, std::move(plans), std::move(connections), around_.host,
+      std::bind_front(remarks_on, std::move(plans), std::move(connections), around_.host,
                       around_.membership.intent(), std::cref(scrubber_)),
-      [this, next = std::move(next), options, reply](std::vector<std::string> problems) mutable {
-        if (problems.empty()) {
-          conclude(std::move(next), options, reply);
+      [this, next = std::move(next), options, reply](Remarks remarks) mutable {
+        if (remarks.problems.empty()) {
+          conclude(std::move(next), options, remarks.warnings, reply);
         } else {
-          problems.emplace_back(
+          remarks.problems.emplace_back(
               "`sinkd reload --no-check` applies it anyway, as a job that is to be reset needs.");
-          reply(
-              failure(Code::conflict, "a job failed its check, so nothing was applied", problems));
+          reply(failure(Code::conflict, "a job failed its check, so nothing was applied",
+                        remarks.problems));
         }
       });
 }
 
 void Administration::conclude(config::Configuration next, ReloadOptions options,
-                              const http::Reply& reply) {
+                              const std::vector<std::string>& warnings, const http::Reply& reply) {
   if (closed_) {
     reply(failure(Code::stopping, "the daemon is stopping"));
     return;
@@ -216,16 +221,21 @@ void Administration::conclude(config::Configuration next, ReloadOptions options,
   const Difference difference = supervisor_.compare(next.jobs);
   const http::Response response{.body = {{"created", boost::json::value_from(difference.created)},
                                          {"changed", boost::json::value_from(difference.changed)},
-                                         {"dropped", boost::json::value_from(difference.dropped)}}};
-  if (options.dry_run) {
-    reply(response);
-    return;
-  }
-  if (const Result<> opened = reopen_outlets(next); !opened) {
+                                         {"dropped", boost::json::value_from(difference.dropped)},
+                                         {"warnings", boost::json::value_from(warnings)}}};
+  if (const Result<> opened = options.dry_run ? check_outlets(next) : reopen_outlets(next);
+      !opened) {
     reply(failure(Code::bad_configuration, opened.error()));
-    return;
+  } else if (options.dry_run) {
+    reply(response);
+  } else {
+    apply(std::move(next), std::bind_front(reply, response));
   }
-  apply(std::move(next), std::bind_front(reply, response));
+}
+
+Result<> Administration::check_outlets(const config::Configuration& next) const {
+  const Result<> usable = check_log(next.log);
+  return usable ? port_.check(next.api) : usable;
 }
 
 /// Even if their settings are the same: the log file may have been moved, or the certificate

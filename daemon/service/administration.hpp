@@ -58,7 +58,9 @@ class Administration {
 
  private:
   void review(config::Configuration next, ReloadOptions options, const http::Reply& reply);
-  void conclude(config::Configuration next, ReloadOptions options, const http::Reply& reply);
+  void conclude(config::Configuration next, ReloadOptions options,
+                const std::vector<std::string>& warnings, const http::Reply& reply);
+  [[nodiscard]] Result<> check_outlets(const config::Configuration& next) const;
   /// The log and the port: both, or neither.
   Result<> reopen_outlets(const config::Configuration& next);
   void remove_leavings(const std::string& name, bool dry_run, const http::Reply& reply);

@@ -108,6 +108,12 @@ void Api::handle(const http::Request& request, const http::Reply& reply) {
     reply(failure(Code::method_not_allowed, fmt::format("this route takes {}", route->method)));
     return;
   }
+  for (const char* flag : {"all", "dry_run", "fresh", "from_now", "no_check", "signal"}) {
+    if (!request.boolean(flag).has_value()) {
+      reply(failure(Code::bad_request, fmt::format("`{}` must be true or false", flag)));
+      return;
+    }
+  }
   if (closed_ && request.method != "GET") {
     reply(failure(Code::stopping, "the daemon is stopping"));
     return;
@@ -125,7 +131,7 @@ void Api::handle(const http::Request& request, const http::Reply& reply) {
 }
 
 void Api::health(const Exchange& exchange) {
-  around_.journal.flush([this, reply = exchange.reply] {
+  const auto answer = [this, reply = exchange.reply] {
     const std::optional<Error> trouble = around_.journal.trouble();
     json::object body{{"status", trouble ? "degraded" : "ok"},
                       {"node", around_.host.node},
@@ -138,7 +144,9 @@ void Api::health(const Exchange& exchange) {
       body["hints"] = json::value_from(trouble->hints);
     }
     reply({.body = std::move(body)});
-  });
+  };
+  // The reply waits for the database too, and a liveness probe often allows one second in all.
+  around_.journal.flush(answer, Duration(200));
 }
 
 void Api::metrics(const Exchange& exchange) {
@@ -188,7 +196,8 @@ void Api::wait(const Exchange& exchange) {
   }
   const Wait wanted{.goal = exchange.request.parameter("for").value_or(""),
                     .timeout = *timeout,
-                    .reply = exchange.reply};
+                    .reply = exchange.reply,
+                    .abandoned = exchange.request.abandoned};
   if (auto* running = supervisor_.find<Stream>(exchange.name)) {
     wait_for(*running, wanted);
   } else if (const SinkRecord* dropped = supervisor_.find_dropped(exchange.name);

@@ -5,7 +5,6 @@
 namespace sinkd {
 namespace {
 
-constexpr std::int64_t max_followers = 200;
 constexpr std::size_t piece_bytes = 16 << 10;
 /// So that a follower can tell a quiet daemon from a hung one.
 constexpr Duration longest_silence = std::chrono::seconds(5);
@@ -37,14 +36,8 @@ http::Response Feed::recent(const Interest& interest) const {
 }
 
 http::Response Feed::follow(Interest interest) {
-  if (seat_.use_count() > max_followers) {
-    return http::failure(http::Code::too_many,
-                         fmt::format("{} clients are following this already", max_followers),
-                         {"Close some of them."});
-  }
   const std::uint64_t start = start_for(interest);
-  auto rest = [this, seat = seat_,
-               follower = std::make_shared<Follower>(std::move(interest), start)](
+  auto rest = [this, follower = std::make_shared<Follower>(std::move(interest), start)](
                   std::function<void(http::Piece)> take) {
     waiters_.add([this, follower] { return has_news(*follower); }, longest_silence,
                  [this, follower, take = std::move(take)](bool) { take(news_for(*follower)); });

@@ -46,8 +46,6 @@ class Feed {
 
   std::deque<Event> events_;
   std::uint64_t first_ = 0;
-  /// Each follower's answer holds a copy, which counts them.
-  std::shared_ptr<int> seat_ = std::make_shared<int>();
   Waiters waiters_;
 };
 

@@ -1,8 +1,10 @@
 #include "daemon/service/logbook.hpp"
 
+#include <fcntl.h>
 #include <spdlog/async.h>
 #include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
+#include <unistd.h>
 
 #include <boost/json/serialize.hpp>
 
@@ -30,7 +32,33 @@ std::shared_ptr<spdlog::logger> logger_to(
   return logger;
 }
 
+std::unexpected<Error> unusable_file(std::string_view why) {
+  return fail({.system = "sinkd",
+               .cause = fmt::format("log.file: {}", why),
+               .hints = {"Name a file that the daemon's user may write."}});
+}
+
 }  // namespace
+
+Result<> check_log(const config::LogSettings& settings) {
+  if (!settings.file) {
+    return {};
+  }
+  const int file = open(settings.file->c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+  if (file >= 0) {
+    close(file);
+    return {};
+  }
+  // Missing folders are made.
+  for (std::filesystem::path folder = *settings.file; errno == ENOENT;) {
+    folder = folder.parent_path();
+    if (access(folder.c_str(), W_OK | X_OK) == 0) {
+      return {};
+    }
+  }
+  return unusable_file(fmt::format("cannot open {}: {}", settings.file->string(),
+                                   std::generic_category().message(errno)));
+}
 
 std::string_view name_of(LogLevel level) {
   return level_names.at(std::to_underlying(level));
@@ -55,6 +83,9 @@ Logbook::Logbook(const Scrubber& scrubber)
       writer_(std::make_shared<spdlog::details::thread_pool>(waiting_lines, 1)) {}
 
 Result<> Logbook::configure(const config::LogSettings& settings) {
+  if (Result<> usable = check_log(settings); !usable) {
+    return usable;
+  }
   std::vector<spdlog::sink_ptr> outputs;
   std::shared_ptr<spdlog::logger> journal;
   if (stderr_is_the_journal()) {
@@ -68,9 +99,7 @@ Result<> Logbook::configure(const config::LogSettings& settings) {
           settings.file->string(), file_bytes, old_files));
     }
   } catch (const spdlog::spdlog_ex& refused) {
-    return fail({.system = "sinkd",
-                 .cause = fmt::format("log.file: {}", refused.what()),
-                 .hints = {"Name a file that the daemon's user may write."}});
+    return unusable_file(refused.what());
   }
   const std::scoped_lock lock(mutex_);
   settings_ = settings;

@@ -31,6 +31,9 @@ std::optional<LogLevel> log_level_named(std::string_view name);
 std::string log_line(std::string_view time, std::string_view level, std::string_view job,
                      std::string_view message);
 
+/// Whether its file could be opened without waiting. It makes none.
+Result<> check_log(const config::LogSettings& settings);
+
 /// The daemon's log: the journal or else standard error, and an optional file.
 /// Thread-safe, and it never blocks: if the output does, the oldest lines are not written.
 class Logbook {

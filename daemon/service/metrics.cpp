@@ -110,6 +110,8 @@ void add_gauges(JobMetrics<Kind>& jobs) {
            [](const Kind& job) { return job.plan().commit_interval; });
   jobs.add("held_deleted_bytes", "Disk held by deleted log files that it has yet to deliver.",
            [](const Kind& job) { return job.vitals().health().held_deleted_bytes; });
+  jobs.add("warnings", "How many warnings `sinkd status` shows for it.",
+           [](const Kind& job) { return job.vitals().health().warnings.size(); });
   jobs.add("held_wal_bytes", "WAL that PostgreSQL keeps for its replication slot.",
            [](const Kind& job) { return held_wal_of(job); });
 }

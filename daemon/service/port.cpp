@@ -15,6 +15,13 @@ std::string fix_for(std::error_code error) {
                                                : "Name an address that this host has.";
 }
 
+std::unexpected<Error> cannot_listen(const config::Endpoint& endpoint, std::error_code error) {
+  return fail({.system = "sinkd",
+               .cause = fmt::format("api.listen: cannot listen on {}: {}", endpoint.text(),
+                                    error.message()),
+               .hints = {fix_for(error)}});
+}
+
 }  // namespace
 
 Result<http::Tls> tls_for(const config::ApiSettings& settings) {
@@ -34,10 +41,7 @@ Result<> Port::configure(const config::ApiSettings& settings) {
   if (settings.listen != settings_.listen) {
     if (const std::error_code error = listen(settings.listen); error && settings.listen) {
       listen(settings_.listen);
-      return fail({.system = "sinkd",
-                   .cause = fmt::format("api.listen: cannot listen on {}: {}",
-                                        settings.listen->text(), error.message()),
-                   .hints = {fix_for(error)}});
+      return cannot_listen(*settings.listen, error);
     }
   }
   server_.use(std::move(*tls));
@@ -53,6 +57,18 @@ Result<> Port::configure(const config::ApiSettings& settings) {
     }
   }
   return {};
+}
+
+Result<> Port::check(const config::ApiSettings& settings) const {
+  if (const Result<http::Tls> tls = tls_for(settings); !tls) {
+    return fail(tls.error());
+  }
+  // With the same number, this daemon itself would be in the way.
+  if (!settings.listen || (settings_.listen && settings_.listen->port == settings.listen->port)) {
+    return {};
+  }
+  const std::error_code error = server_.try_port(settings.listen->address, settings.listen->port);
+  return error ? cannot_listen(*settings.listen, error) : Result<>();
 }
 
 std::error_code Port::listen(const std::optional<config::Endpoint>& endpoint) {

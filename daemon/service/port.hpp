@@ -16,6 +16,8 @@ class Port {
 
   /// Reads the certificate again. On failure the earlier settings stay.
   Result<> configure(const config::ApiSettings& settings);
+  /// Whether that would succeed.
+  [[nodiscard]] Result<> check(const config::ApiSettings& settings) const;
 
  private:
   std::error_code listen(const std::optional<config::Endpoint>& endpoint);

@@ -53,9 +53,9 @@ http::Response outcome_for_dropped(const SinkRecord& sink, const std::string& go
 void answer_when_due(Runner& job, const Wait& wait, std::function<http::Response()> outcome) {
   const auto answer = std::make_shared<http::Response>();
   job.when(
-      [answer, outcome = std::move(outcome)] {
+      [answer, outcome = std::move(outcome), abandoned = wait.abandoned] {
         *answer = outcome();
-        return answer->code != Code::timed_out;
+        return answer->code != Code::timed_out || abandoned();
       },
       wait.timeout, [answer, reply = wait.reply](bool /*in_time*/) { reply(*answer); });
 }

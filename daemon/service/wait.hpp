@@ -13,6 +13,7 @@ struct Wait {
   std::string goal;  ///< In any letter case.
   Duration timeout;
   http::Reply reply;
+  std::function<bool()> abandoned;
 };
 
 void wait_for(Sink& sink, const Wait& wait);

@@ -173,6 +173,17 @@ tests:
           - { labels: '{alertname="SinkdDeletedLogsHeld", sink="stuck"}', value: 15 }
           - { labels: '{alertname="SinkdDeletedLogsHeld", stream="s"}', value: 15 }
 
+  - name: a warning alerts if it stays
+    interval: 1m
+    input_series:
+      - { series: 'sinkd_sink_warnings{sink="brief"}', values: 1x9 0x19 }
+      - { series: 'sinkd_sink_warnings{sink="missing"}', values: 1x29 }
+    promql_expr_test:
+      - expr: *minutes
+        eval_time: 29m
+        exp_samples:
+          - { labels: '{alertname="SinkdWarning", sink="missing"}', value: 15 }
+
   - name: a refused reload and an unwritable database alert unless they are mended soon
     interval: 1m
     input_series:

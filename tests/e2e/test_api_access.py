@@ -1,5 +1,6 @@
 """Who may use the TCP port: with no token, with one, and over TLS."""
 
+import os
 import socket
 import ssl
 
@@ -141,3 +142,33 @@ def test_a_certificate_that_cannot_be_used_is_named(daemon, port, folder):
         daemon.configure(with_api(port, tls=good | wrong))
         assert message in daemon.run("run", status=78).stderr
     assert "is not the key of" in daemon.run("check", status=1).stdout
+
+
+def test_head_is_answered_like_get(daemon, port):
+    daemon.start(with_api(port, token=TOKEN))
+    with port.open() as client, client.makefile("rb") as answer:
+        client.sendall(b"HEAD /health HTTP/1.1\r\n\r\n")
+        assert answer.readline().startswith(b"HTTP/1.1 200")
+        assert answer.read().endswith(b"\r\n\r\n")
+
+
+def test_a_flag_is_never_taken_for_its_opposite(daemon):
+    daemon.start(PARKED)
+    daemon.configure({})
+    assert daemon.http("POST", "/reload?dry_run=True").json()["dropped"]
+    assert daemon.http("POST", "/reload?dry_run=yes").status == 400
+    assert len(daemon.http("GET", "/sinks").json()) == 2
+
+
+def test_a_dry_run_refuses_the_port_and_the_log_that_a_reload_would(daemon, port, folder):
+    daemon.start(PARKED)
+    os.mkfifo(folder / "fifo")
+    with socket.create_server(("127.0.0.1", port.number)):
+        for config, cause in [
+            (with_api(port), "cannot listen"),
+            (with_api(Port(), tls={"cert": "/dev/null", "key": "/dev/null"}), "api.tls"),
+            ({**PARKED, "log": {"file": str(folder / "fifo")}}, "log.file"),
+        ]:
+            daemon.configure(config)
+            for options in (["--dry-run"], []):
+                assert cause in daemon.run("reload", *options, status=78).stderr

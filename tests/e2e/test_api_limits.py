@@ -62,13 +62,26 @@ def test_hundreds_of_idle_clients_keep_out_neither_another_nor_a_delivery(daemon
 
 def test_followers_are_counted_and_one_that_leaves_frees_its_place(parked, port):
     with ExitStack() as crowd:
-        for _ in range(200):
+        for _ in range(384):
             client = crowd.enter_context(port.open())
             client.sendall(b"GET /events HTTP/1.1\r\n\r\n")
             assert client.recv(12) == b"HTTP/1.1 200"
         assert port.http("GET", "/events").status == 429
+        assert port.http("GET", "/metrics").status == 200
+        follow(parked.connect(), "/logs").close()
         parked.run("pause", "app")
     eventually(lambda: status_of(port, b"GET /events HTTP/1.1\r\n\r\n") == 200)
+
+
+def test_waits_whose_clients_have_left_keep_nobody_out(daemon, port):
+    daemon.start({**PARKED, "api": {"listen": port.address, "token": "correct-horse-battery"}})
+    for _ in range(600):
+        with port.open() as client:
+            client.sendall(
+                b"POST /sinks/app/wait?for=stalled&timeout=7d HTTP/1.1\r\n"
+                b"Authorization: Bearer correct-horse-battery\r\n\r\n"
+            )
+    assert port.http("GET", "/health").status == 200
 
 
 def test_a_follower_that_does_not_read_holds_nothing_up_and_is_never_misled(parked, port):

@@ -77,6 +77,7 @@ def test_every_series_is_there_at_zero_before_the_job_has_run(daemon, sink, stre
         "lost_bytes_total": 0,
         "lag_bytes": 0,
         "held_deleted_bytes": 0,
+        "warnings": 0,
         "held_wal_bytes": 0,
         "hydrated": 0,
         "last_commit_timestamp_seconds": 0,

@@ -37,6 +37,7 @@ def service(machine: Machine) -> Iterator[Service]:
     machine.run(
         "dpkg --purge sinkd;"
         "rm -rf /etc/systemd/system/sinkd* /etc/credstore /srv/* /var/log/app /var/tmp/app;"
+        "rm -rf /var/lib/sinkd;"
         "systemctl daemon-reload; systemctl reset-failed"
     )
 

@@ -82,7 +82,7 @@ def test_an_upgrade_restarts_it_and_keeps_the_configuration_and_the_state(machin
     assert service.delivered("app") == ["a", "b"]
 
 
-def test_a_removal_keeps_what_a_purge_deletes(machine, service):
+def test_a_removal_keeps_the_state_and_a_purge_only_what_was_delivered(machine, service):
     service.append("a")
     config = {"sinks": {"app": job()}, "streams": {"once": job(mode="load")}}
     service.reload({**config, "log": {"file": "/var/log/sinkd/sinkd.log"}})
@@ -95,6 +95,10 @@ def test_a_removal_keeps_what_a_purge_deletes(machine, service):
     service.append("b")
     assert service.delivered("app") == ["a", "b"]
 
-    machine.run("apt-get purge -y sinkd")
+    assert "/var/lib/sinkd is kept" in machine.run("apt-get purge -y sinkd")
     assert service["ActiveState"] == "inactive"
+    assert machine.run("ls -A /var/lib/sinkd") == "out\n"
+    assert service.written() == ["a", "b"]
+
+    machine.run("rm -r /var/lib/sinkd/out; dpkg --install /root/sinkd.deb; dpkg --purge sinkd")
     assert machine.run("find /etc /usr /var -name '*sinkd*'") == ""

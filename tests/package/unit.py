@@ -32,8 +32,10 @@ class Unit:
 
     def journal(self, *matches: str) -> list[Row]:
         """What the unit has logged, and systemd of it, since this object was made."""
-        selection = f"--unit={self.name} --after-cursor='{self._cursor}'"
-        return self.machine.journal(" ".join([selection, *matches]))
+        # With a match, --after-cursor of systemd 252 leaves out the first entry that is wanted.
+        selection = f"--unit={self.name} --cursor='{self._cursor}'"
+        entries = self.machine.journal(" ".join([selection, *matches]))
+        return [entry for entry in entries if entry["__CURSOR"] != self._cursor]
 
     @property
     def log(self) -> str:
