@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/asio/basic_socket_acceptor.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <ranges>
 
 #include "daemon/http/session.hpp"
 #include "daemon/http/socket_address.hpp"
@@ -134,10 +135,10 @@ class Server::Implementation {
   void limit_unsent() {
     const Sessions open = open_sessions();
     std::size_t newer = 0;
-    for (auto session = open.rbegin(); session != open.rend(); ++session) {
-      if (const std::size_t unsent = (*session)->unsent_bytes(); unsent > 0) {
+    for (const auto& session : std::views::reverse(open)) {
+      if (const std::size_t unsent = session->unsent_bytes(); unsent > 0) {
         if (newer > max_unsent_bytes) {
-          (*session)->close();
+          session->close();
         }
         newer += unsent;
       }

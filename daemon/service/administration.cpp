@@ -241,8 +241,11 @@ Result<> Administration::check_outlets(const config::Configuration& next) const 
 /// Even if their settings are the same: the log file may have been moved, or the certificate
 /// renewed.
 Result<> Administration::reopen_outlets(const config::Configuration& next) {
-  Result<> opened = logbook_.configure(next.log);
-  if (opened && !(opened = port_.configure(next.api))) {
+  if (Result<> logging = logbook_.configure(next.log); !logging) {
+    return logging;
+  }
+  Result<> opened = port_.configure(next.api);
+  if (!opened) {
     std::ignore = logbook_.configure(configuration_.log);
   }
   return opened;

@@ -40,7 +40,7 @@ Result<> Port::configure(const config::ApiSettings& settings) {
   }
   if (settings.listen != settings_.listen) {
     if (const std::error_code error = listen(settings.listen); error && settings.listen) {
-      listen(settings_.listen);
+      std::ignore = listen(settings_.listen);
       return cannot_listen(*settings.listen, error);
     }
   }
