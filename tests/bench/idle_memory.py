@@ -78,7 +78,8 @@ class Trial:
                 port.visit()
                 time.sleep(self.rest_seconds)
                 resident = resident_mib(daemon.pid)
-                assert daemon.stats(name)["messages_committed"] == last, daemon.stats(name)
+                stats = daemon.stats(name)
+                assert stats["messages_committed"] == last - first + 1, stats
                 return resident
 
             daemon.start(config | {"api": port.settings()})
