@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "connectors/formats/parquet/module/writer.hpp"
 
 namespace sinkd::formats {
@@ -15,7 +17,7 @@ class ArrowParquet final : public Parquet {
 
 const Parquet* sinkd_parquet_module(const char* abi) {
   static const ArrowParquet parquet;
-  return std::string_view(abi) == SINKD_PARQUET_ABI ? &parquet : nullptr;
+  return std::strcmp(abi, SINKD_PARQUET_ABI) == 0 ? &parquet : nullptr;
 }
 
 }  // namespace sinkd::formats
