@@ -28,7 +28,7 @@ RetryPolicy read_retry(const Value& retry) {
 std::vector<Override> read_overrides(const Value& section) {
   std::vector<Override> overrides;
   for (const auto& [pattern, settings] : section.entries()) {
-    settings.allow_keys({"key", "columns", "exclude_columns", "topic", "table"});
+    settings.allow_keys({"key", "columns", "exclude_columns", "topic", "table", "partition_by"});
     overrides.push_back({.pattern = TablePattern::filter(pattern), .settings = settings});
   }
   return overrides;

@@ -59,6 +59,9 @@ std::vector<FolderOverride> read_overrides(const JobEntry& entry) {
     if (const Value topic = settings["topic"]) {
       topic.refuse("applies only to Kafka", "name the table's folder with `table`");
     }
+    if (const Value partition_by = settings["partition_by"]) {
+      partition_by.refuse("applies only to Iceberg", "remove it");
+    }
     const Value table = settings["table"];
     const std::string name = table.text("{table}");
     check_schema_placeholder(table, entry);

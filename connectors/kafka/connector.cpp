@@ -178,6 +178,9 @@ Target read_target(const config::JobEntry& entry, const Connection& connection) 
     if (const config::Value topic = settings["topic"]) {
       target.overrides.back().topic = read_data_topic(topic, entry, connection);
     }
+    if (const config::Value partition_by = settings["partition_by"]) {
+      partition_by.refuse("applies only to Iceberg", "remove it");
+    }
   }
   if (const config::Value compression = into["compression"]) {
     target.compression = compression.keyword({"lz4", "none", "gzip", "snappy", "zstd"});

@@ -25,6 +25,8 @@ struct Written {
   /// The rows need a structure that the source has gained since `define`. Another attempt, which
   /// starts at once, will be told of it.
   bool outdated = false;
+  /// It holds as much as one commit should, whatever the bytes.
+  bool full = false;
 };
 
 /// How far a job has come. Each stage includes the one before.

@@ -13,6 +13,7 @@
 #include "core/model/log.hpp"
 #include "core/model/memory_budget.hpp"
 #include "core/model/source.hpp"
+#include "core/model/upkeep.hpp"
 
 namespace sinkd {
 
@@ -27,9 +28,12 @@ struct JobContext {
   /// Of a stream: letters, digits and `-`. Empty for a sink, and before a stream's first run.
   std::string run_id;
   WallTime run_started_at;
-  std::filesystem::path scratch_dir;  ///< For files that have no name, and end with the process.
+  /// For files that have no name, and end with the process; and under `cache`, for those that can
+  /// be made again.
+  std::filesystem::path scratch_dir;
   Duration commit_interval{};
   MemoryBudget memory{0};
+  Upkeep upkeep;
   Log log = [](LogLevel, std::string_view) {};
 };
 
@@ -66,6 +70,8 @@ struct DestinationPlan {
   FixedSettings fixed;
   /// It wants each table's structure in `check`, `define` and `complete`.
   bool builds_tables = false;
+  /// Its commits leave work for `maintain`, which is therefore called after each.
+  bool tidies_after_commits = false;
   std::optional<Duration> default_commit_interval;  ///< Overrules the source's.
   /// Commits come at least this often, where the system limits how long a write may stay staged.
   Duration longest_commit_interval = Duration::max();

@@ -129,6 +129,7 @@ void Pump::absorb(std::unique_ptr<Buffer> buffer, const Written& written) {
   }
   staged_.rejections.insert(staged_.rejections.end(), rejections->begin(), rejections->end());
   staged_.rows += batch.rows.size();
+  staged_.full = staged_.full || written.full;
   if (flow_.run) {
     count_rows(batch, written.bytes, staged_.tally);
   }
@@ -214,6 +215,9 @@ void Pump::commit() {
       [this, began] {
         flow_.hindsight.commit_size.succeeded(
             staged_.volume.bytes, std::chrono::ceil<Duration>(flow_.loop.now() - began));
+        if (flow_.plan.destination.tidies_after_commits && staged_.rows > 0) {
+          maintenance_due_ = began;
+        }
         flow_.observer.committed(std::exchange(staged_.volume, {}), staged_.tally);
         complete_and_settle();
         advance();
@@ -346,7 +350,7 @@ bool Pump::completion_due() const {
 
 CommitSchedule::Waiting Pump::waiting() const {
   return {.since = staged_.since.value_or(Instant()),
-          .full = staged_.volume.bytes >= flow_.hindsight.commit_size.limit(),
+          .full = staged_.full || staged_.volume.bytes >= flow_.hindsight.commit_size.limit(),
           .source_drained = drained_};
 }
 

@@ -30,6 +30,7 @@ class Pump {
     std::uint64_t reached = 0;
     std::optional<WallTime> drained_at;  ///< When the source last had nothing beyond this.
     bool urgent = false;
+    bool full = false;         ///< See Written::full.
     bool provisional = false;  ///< See Batch::provisional.
     bool passes_blocker = false;
   };

@@ -72,6 +72,7 @@ void Runner::send_probe() {
 }
 
 void Runner::use(Job job) {
+  job.context.upkeep = vitals_.upkeep();
   job_ = std::make_shared<Job>(std::move(job));
   probe_.cutover = 0;
   source_outdated_ = true;

@@ -19,6 +19,7 @@ class Vitals {
   [[nodiscard]] double messages_per_second() const { return rate_.per_second(around_.loop.now()); }
   [[nodiscard]] const Totals& totals() const { return totals_; }
   [[nodiscard]] Totals& totals() { return totals_; }
+  [[nodiscard]] const Upkeep& upkeep() const { return upkeep_; }
   [[nodiscard]] std::uint64_t errors() const { return errors_; }
   [[nodiscard]] std::uint64_t lost_bytes() const { return lost_bytes_; }
   [[nodiscard]] std::optional<WallTime> committed_at() const { return committed_at_; }
@@ -46,6 +47,7 @@ class Vitals {
   Health health_;
   Rate rate_;
   Totals totals_;
+  Upkeep upkeep_;
   std::uint64_t errors_ = 0;
   std::uint64_t lost_bytes_ = 0;
   std::set<std::string> loss_ids_;  ///< Of the latest losses.

@@ -293,6 +293,7 @@ void Administration::remove_leavings(const std::string& name, bool dry_run,
                            .node = around_.host.node,
                            .progress_key = footprint.progress_key,
                            .destination_place = footprint.destination_place,
+                           .scratch_dir = around_.host.scratch_dir,
                            .memory = around_.host.memory,
                            .log = logbook_.log_for(name)};
   releasing_ = name;

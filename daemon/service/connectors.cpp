@@ -2,6 +2,7 @@
 
 #include "connectors/directory/connector.hpp"
 #include "connectors/file/connector.hpp"
+#include "connectors/iceberg/connector.hpp"
 #include "connectors/kafka/connector.hpp"
 #include "connectors/postgres/connector.hpp"
 
@@ -10,7 +11,7 @@ namespace sinkd {
 config::Connectors all_connectors() {
   config::Endpoints local_files = directory::endpoints(file::selects);
   local_files.source = file::endpoints().source;
-  return {.by_type = {{"kafka", kafka::connection}, {"postgres", postgres::connection}},
+  return {.by_type = {{"iceberg", iceberg::connection}, {"kafka", kafka::connection}, {"postgres", postgres::connection}},
           .without_connection = local_files};
 }
 

@@ -60,6 +60,20 @@ class JobMetrics {
     }
   }
 
+  /// Left out unless some job maintains its tables.
+  void add_upkeep(std::string_view name, std::string_view help,
+                  std::uint64_t Upkeep::Count::* member) {
+    bool begun = false;
+    for (const Kind* job : jobs_) {
+      for (const auto& [step, count] : job->vitals().upkeep().counts()) {
+        if (!std::exchange(begun, true)) {
+          begin(name, help);
+        }
+        text_.sample(fmt::format(R"({},step="{}")", label(*job), step), count.*member);
+      }
+    }
+  }
+
  private:
   void begin(std::string_view name, std::string_view help) {
     text_.begin(fmt::format("sinkd_{}_{}", kind_, name), help);
@@ -90,6 +104,12 @@ void add_counters(JobMetrics<Kind>& jobs) {
            [](const Kind& job) { return job.vitals().totals().rejected(); });
   jobs.add("lost_bytes_total", "Bytes that left the source before they were delivered.",
            [](const Kind& job) { return job.vitals().lost_bytes(); });
+  jobs.add_upkeep("maintenance_runs_total", "Steps of table maintenance that it has completed.",
+                  &Upkeep::Count::runs);
+  jobs.add_upkeep("maintenance_files_total", "Files that those steps replaced or removed.",
+                  &Upkeep::Count::files);
+  jobs.add_upkeep("maintenance_failures_total", "Steps of table maintenance that failed.",
+                  &Upkeep::Count::failures);
 }
 
 template <typename Kind>

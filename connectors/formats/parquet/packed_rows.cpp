@@ -109,74 +109,14 @@ class RowPacker final : public FlatEncoder {
   }
   void write_null(Buffer& out, std::size_t /*index*/) override { out.append(bytes_of(Mark::null)); }
   Misfit write_value(Buffer& out, std::size_t index, std::string_view text) override {
-    return column(index).array ? put_list(out, column(index), text) : put(out, column(index), text);
+    return packer_.pack(out, column(index), text);
   }
   Misfit write_placeholder(Buffer& out, std::size_t index) override {
     const std::optional<std::string> text = placeholder_text(column(index));
     return text ? write_value(out, index, *text) : Misfit::absent;
   }
 
-  Misfit put_list(Buffer& out, const Column& of, std::string_view text) {
-    using enum ArrayScanner::Token;
-    std::string unescaped;
-    ArrayScanner scanner(text, unescaped);
-    Misfit misfit = scanner.next() == open ? Misfit::none : Misfit::malformed;
-    Mark last = Mark::empty_list;
-    for (auto token = scanner.next(); token != close && misfit == Misfit::none;
-         token = scanner.next()) {
-      last = Mark::end_of_list;
-      if (token == item) {
-        misfit = put(out, of, scanner.item());
-      } else if (token == null) {
-        out.append(bytes_of(Mark::null_item));
-      } else {
-        misfit = token == open ? Misfit::nested : Misfit::malformed;
-      }
-    }
-    out.append(bytes_of(last));
-    return misfit;
-  }
-
-  Misfit put(Buffer& out, const Column& of, std::string_view text) {
-    out.append(bytes_of(Mark::value));
-    switch (of.type) {
-      case Type::boolean:
-        out.append(bytes_of(text == "t"));
-        return Misfit::none;
-      case Type::int16:
-      case Type::int32:
-        return put_number<std::int32_t>(out, text);
-      case Type::int64:
-        return put_number<std::int64_t>(out, text);
-      case Type::float32:
-        return put_number<float>(out, text);
-      case Type::float64:
-        return put_number<double>(out, text);
-      case Type::decimal:
-        return put_decimal(out, text, *of.scale, room_);
-      case Type::date:
-        return text.ends_with("infinity") ? Misfit::unrepresentable
-                                          : put_count<std::int32_t>(out, days_since_1970(text));
-      case Type::time:
-        return put_count<std::int64_t>(out, microseconds_since_midnight(text), microseconds_a_day);
-      case Type::local_timestamp:
-      case Type::timestamp:
-        return put_count<std::int64_t>(out, microseconds_of_timestamp(text));
-      case Type::uuid:
-        return put_uuid(out, text, room_);
-      case Type::bytes: {
-        std::string bytes;
-        const bool fine = bytes_of_hex(text, bytes);
-        put_sized(out, bytes);
-        return fine ? Misfit::none : Misfit::malformed;
-      }
-      default:
-        is_utf8(text) ? put_sized(out, text) : put_sized(out, repaired(text));
-        return Misfit::none;
-    }
-  }
-
-  std::string room_;
+  CellPacker packer_;
 };
 
 /// Parquet's scale is neither negative nor above the precision.
@@ -216,6 +156,66 @@ Column parquet_column(Column column) {
 }
 
 }  // namespace
+
+Misfit CellPacker::put_list(Buffer& out, const Column& of, std::string_view text) {
+  using enum ArrayScanner::Token;
+  std::string unescaped;
+  ArrayScanner scanner(text, unescaped);
+  Misfit misfit = scanner.next() == open ? Misfit::none : Misfit::malformed;
+  Mark last = Mark::empty_list;
+  for (auto token = scanner.next(); token != close && misfit == Misfit::none;
+       token = scanner.next()) {
+    last = Mark::end_of_list;
+    if (token == item) {
+      misfit = put(out, of, scanner.item());
+    } else if (token == null) {
+      out.append(bytes_of(Mark::null_item));
+    } else {
+      misfit = token == open ? Misfit::nested : Misfit::malformed;
+    }
+  }
+  out.append(bytes_of(last));
+  return misfit;
+}
+
+Misfit CellPacker::put(Buffer& out, const Column& of, std::string_view text) {
+  out.append(bytes_of(Mark::value));
+  switch (of.type) {
+    case Type::boolean:
+      out.append(bytes_of(text == "t"));
+      return Misfit::none;
+    case Type::int16:
+    case Type::int32:
+      return put_number<std::int32_t>(out, text);
+    case Type::int64:
+      return put_number<std::int64_t>(out, text);
+    case Type::float32:
+      return put_number<float>(out, text);
+    case Type::float64:
+      return put_number<double>(out, text);
+    case Type::decimal:
+      return put_decimal(out, text, *of.scale, room_);
+    case Type::date:
+      return text.ends_with("infinity") ? Misfit::unrepresentable
+                                        : put_count<std::int32_t>(out, days_since_1970(text));
+    case Type::time:
+      return put_count<std::int64_t>(out, microseconds_since_midnight(text), microseconds_a_day);
+    case Type::local_timestamp:
+    case Type::timestamp:
+      return put_count<std::int64_t>(out, microseconds_of_timestamp(text));
+    case Type::uuid:
+      return put_uuid(out, text, room_);
+    case Type::bytes: {
+      std::string bytes;
+      const bool fine = bytes_of_hex(text, bytes);
+      put_sized(out, bytes);
+      return fine ? Misfit::none : Misfit::malformed;
+    }
+    default:
+      is_utf8(text) ? put_sized(out, text) : put_sized(out, repaired(text));
+      return Misfit::none;
+  }
+}
 
 std::vector<Column> parquet_columns(std::vector<Column> columns) {
   for (Column& column : columns) {

@@ -59,7 +59,7 @@ TableName read_table(const config::Value& value) {
 void refuse_other_destinations_keys(const config::JobEntry& entry) {
   std::vector<config::Value> values{entry.format, entry.csv, entry.debezium};
   for (const config::Override& it : entry.overrides) {
-    values.push_back(it.settings["topic"]);
+    values.insert(values.end(), {it.settings["topic"], it.settings["partition_by"]});
   }
   for (const config::Value& value : values) {
     if (value) {
