@@ -1,12 +1,18 @@
 """Real servers on loopback, for the tests, the demo, the benchmark and people by hand."""
 
+from testbed.catalog_relay import CatalogRelay
 from testbed.certificates import Authority
 from testbed.connect import ConnectWorker
+from testbed.iceberg import JavaClient, RestCatalogServer
 from testbed.kafka import AUTHORIZER, LOSES_ABORT_MARKERS, STOCK_TRANSACTION_LOG, KafkaBroker
 from testbed.postgres import PostgresServer, temporary_postgres
 from testbed.process import reserve_port, spawn
 from testbed.registry import SchemaRegistry
 from testbed.relay import ApiKey, Relay
+from testbed.s3 import S3Server, keep_away_from_aws
+from testbed.s3_relay import S3Relay
+
+keep_away_from_aws()
 
 __all__ = [
     "AUTHORIZER",
@@ -14,10 +20,15 @@ __all__ = [
     "STOCK_TRANSACTION_LOG",
     "ApiKey",
     "Authority",
+    "CatalogRelay",
     "ConnectWorker",
+    "JavaClient",
     "KafkaBroker",
     "PostgresServer",
     "Relay",
+    "RestCatalogServer",
+    "S3Relay",
+    "S3Server",
     "SchemaRegistry",
     "reserve_port",
     "spawn",

@@ -30,7 +30,7 @@ class ConnectWorker(Server):
     ) -> None:
         super().__init__(folder)
         self._port = reserve_port()
-        self._java = java_command("debezium", self.folder, jvm)
+        self._java = java_command(["debezium"], self.folder, jvm)
         group = f"connect_{uuid.uuid4().hex[:8]}"
         self._settings: dict[str, str | int | None] = {
             "bootstrap.servers": address,

@@ -62,15 +62,16 @@ _SECURITY = "org.apache.kafka.common.security"
 _SCRAM_MECHANISMS = ("SCRAM-SHA-256", "SCRAM-SHA-512")
 
 
-def java_command(jars: str, folder: Path, jvm: Sequence[str]) -> list[str]:
-    """For a server that lives in `folder`, with the jars that scripts/setup calls `jars`."""
+def java_command(jars: Sequence[str], folder: Path, jvm: Sequence[str]) -> list[str]:
+    """For a server that lives in `folder`, with the jars in these folders of the cache."""
     # A killed JVM leaves its temporary files behind, so they go where its data is.
     temporary = ["-XX:-UsePerfData", f"-Djava.io.tmpdir={folder}"]
     timestamps = [
         "-Dorg.slf4j.simpleLogger.showDateTime=true",
         "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
     ]
-    return ["java", *jvm, *temporary, *timestamps, "-cp", f"{CACHE}/{jars}/*"]
+    class_path = ":".join(f"{CACHE}/{name}/*" for name in jars)
+    return ["java", *jvm, *temporary, *timestamps, "-cp", class_path]
 
 
 def write_properties(path: Path, settings: Settings) -> None:
@@ -105,7 +106,7 @@ class KafkaBroker(Server):
         }
         self._settings = settings or {}
         self._users = users or {}
-        self._java = java_command("kafka", self.folder, jvm)
+        self._java = java_command(["kafka"], self.folder, jvm)
         self.address = self.address_of("PLAIN")
         self.relay = Relay(self._ports["RELAYED"])
         self.relay.restore()
