@@ -134,10 +134,11 @@ Result<bool> commit_change(Head& head, const Change& change) {
     return committed;
   }
   // Something on the way may have sent the request twice, and only the second was refused.
-  if (head.table().find(change.id) != nullptr) {
+  const Snapshot* const landed = head.table().find(change.id);
+  if (landed != nullptr && landed->manifest_list == snapshot.manifest_list) {
     return true;
   }
-  // Likewise if it has expired already, and then so has its parent.
+  // It may even have expired already, but then so has its parent.
   if (snapshot.parent == no_snapshot || head.table().find(snapshot.parent) != nullptr) {
     head.folder().discard(drafts, head.call());
   }

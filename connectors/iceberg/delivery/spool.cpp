@@ -1,0 +1,57 @@
+#include "connectors/iceberg/delivery/spool.hpp"
+
+#include <fmt/core.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <system_error>
+
+#include "connectors/iceberg/errors.hpp"
+#include "core/model/text.hpp"
+
+namespace sinkd::iceberg {
+
+Result<Spool::Extent> Spool::put(std::string_view bytes) {
+  if (!file_) {
+    std::string path = folder_ / "spool.XXXXXX";
+    const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
+    if (descriptor < 0) {
+      return failure("make");
+    }
+    ::unlink(path.c_str());
+    file_.reset(::fdopen(descriptor, "w+"));
+  }
+  const Extent extent{.offset = size_, .size = bytes.size()};
+  while (!bytes.empty()) {
+    const ssize_t written = ::pwrite(::fileno(file_.get()), bytes.data(), bytes.size(), size_);
+    if (written < 0) {
+      return failure("write");
+    }
+    size_ += written;
+    bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return extent;
+}
+
+Result<std::string> Spool::get(Extent extent) const {
+  std::string bytes(extent.size, '\0');
+  if (::pread(::fileno(file_.get()), bytes.data(), bytes.size(), extent.offset) != std::ssize(bytes)) {
+    return failure("read");
+  }
+  return bytes;
+}
+
+void Spool::clear() {
+  file_.reset();
+  size_ = 0;
+}
+
+std::unexpected<Error> Spool::failure(std::string_view verb) const {
+  const std::string why = std::generic_category().message(errno);
+  return fail(passing_error(
+      fmt::format("cannot {} a scratch file in '{}': {}", verb, printable(folder_.native()), why),
+      {"Rows wait there for their commit. Make room on that disk."}));
+}
+
+}  // namespace sinkd::iceberg
