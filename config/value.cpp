@@ -76,6 +76,10 @@ Value Value::operator[](std::string_view key) const {
                        key_path(place_->path, key));
 }
 
+bool Value::is_mapping() const {
+  return place_->is(Kind::mapping);
+}
+
 std::vector<std::pair<std::string, Value>> Value::entries() const {
   std::vector<std::pair<std::string, Value>> entries;
   if (place_->expect_mapping()) {

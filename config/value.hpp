@@ -30,6 +30,8 @@ class Value {
 
   /// Expects a mapping, and notes each key that is not one of these, with the nearest that is.
   void allow_keys(std::initializer_list<std::string_view> keys) const;
+  /// For a key that takes either one value or a mapping.
+  [[nodiscard]] bool is_mapping() const;
   Value operator[](std::string_view key) const;
   /// A mapping whose keys are the user's own, in the file's order.
   [[nodiscard]] std::vector<std::pair<std::string, Value>> entries() const;

@@ -21,6 +21,7 @@ class Control {
   Result<Progress> claim(Call& call);
   /// Fails if another writer has claimed it since.
   Result<> confirm(Call& call) const;
+  [[nodiscard]] Error fenced() const;
 
   Result<> commit(const Delta& delta, std::span<const Receipt> receipts, Call& call);
 
@@ -34,7 +35,6 @@ class Control {
   [[nodiscard]] Result<> require_known_format(const Metadata& table) const;
   void read_receipts(const Metadata& table);
   [[nodiscard]] json::array updates_for(const Delta& delta, std::span<const Receipt> receipts) const;
-  [[nodiscard]] Error fenced() const;
 
   Session& session_;
   std::string uuid_;

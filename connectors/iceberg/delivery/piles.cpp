@@ -30,20 +30,29 @@ void Piles::add(std::string_view row) {
   }
 }
 
+/// A file is opened for half of all rows and closed below a quarter, so four are open at most.
 Result<> Piles::unload(std::size_t of_all, Call& call) {
-  for (auto& [partition, pile] : piles_) {
+  Result<> done;
+  for (auto it = piles_.begin(); it != piles_.end() && done; ++it) {
+    auto& [partition, pile] = *it;
     const std::size_t bytes = pile.fresh.size();
-    if (Result<> unloaded = unload(partition, pile, of_all, call); !unloaded) {
-      return unloaded;
+    if (!pile.writer && !filter_ && bytes > of_all / 2) {
+      pile.writer = writer_for(partition);
     }
-    // The busy partition's memory is used again at once. All the others' would add up.
-    pile.fresh.clear();
-    if (!pile.writer) {
+    if (pile.writer) {
+      done = drain(pile, call);
+      pile.fresh.clear();
+    } else if (const auto extent = bytes > 0 ? spool_.put(pile.fresh) : std::nullopt) {
+      pile.spooled.push_back(*extent);
+      std::string().swap(pile.fresh);
+    }
+    if (done && pile.writer && bytes < of_all / 4) {
+      done = std::exchange(pile.writer, nullptr)->finish(written_, call);
       pile.fresh.shrink_to_fit();
     }
-    bytes_in_memory_ -= bytes;
+    bytes_in_memory_ -= bytes - pile.fresh.size();
   }
-  return {};
+  return done;
 }
 
 Result<Files> Piles::finish(Call& call) {
@@ -81,28 +90,6 @@ Piles::Pile& Piles::pile_for(std::string_view row) {
 std::unique_ptr<FileWriter> Piles::writer_for(const Partition& partition) const {
   return std::make_unique<FileWriter>(folder_, layout_.fields,
                                       File{.spec_id = layout_.spec.id, .partition = partition});
-}
-
-/// A file is opened for half of all rows and closed below a quarter, so four are open at most.
-Result<> Piles::unload(const Partition& partition, Pile& pile, std::size_t of_all, Call& call) {
-  if (!pile.writer && !filter_ && pile.fresh.size() > of_all / 2) {
-    pile.writer = writer_for(partition);
-  }
-  if (pile.writer) {
-    const Result<> drained = drain(pile, call);
-    return drained && pile.fresh.size() < of_all / 4
-               ? std::exchange(pile.writer, nullptr)->finish(written_, call)
-               : drained;
-  }
-  if (pile.fresh.empty()) {
-    return {};
-  }
-  const Result<Spool::Extent> extent = spool_.put(pile.fresh);
-  if (!extent) {
-    return fail(extent.error());
-  }
-  pile.spooled.push_back(*extent);
-  return {};
 }
 
 Result<> Piles::drain(Pile& pile, Call& call) const {

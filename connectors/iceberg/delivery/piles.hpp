@@ -25,7 +25,8 @@ class Piles {
   [[nodiscard]] std::size_t bytes_in_memory() const { return bytes_in_memory_; }
   [[nodiscard]] std::size_t partitions() const { return piles_.size(); }
 
-  /// Moves the rows out of memory. `of_all` is what the whole job holds there.
+  /// Moves the rows out of memory, as far as the spool takes them.
+  /// `of_all` is what the whole job holds there.
   Result<> unload(std::size_t of_all, Call& call);
   Result<Files> finish(Call& call);
   /// The files that it has finished so far.
@@ -41,7 +42,6 @@ class Piles {
 
   Pile& pile_for(std::string_view row);
   [[nodiscard]] std::unique_ptr<FileWriter> writer_for(const Partition& partition) const;
-  Result<> unload(const Partition& partition, Pile& pile, std::size_t of_all, Call& call);
   /// Gives its writer all that waits.
   Result<> drain(Pile& pile, Call& call) const;
 

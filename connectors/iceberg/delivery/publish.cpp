@@ -107,4 +107,24 @@ Result<> publish(Head& head, const Receipt& receipt) {
   return published ? refuse_rollback(head) : published;
 }
 
+Result<> settle(Session& session, Control& control, const Receipt& receipt, Call& call) {
+  Result<Head> head = Head::load(session, receipt.table, receipt.uuid, call);
+  Result<> published = head ? publish(*head, receipt) : fail(head.error());
+  if (published) {
+    control.settled(receipt.table);
+  }
+  return published;
+}
+
+Result<> publish_unsettled(Session& session, Control& control, Call& call) {
+  Result<> outcome;
+  for (const Receipt& receipt : control.unsettled()) {
+    const Result<> settled = settle(session, control, receipt, call);
+    if (!settled && (outcome || settled.error().recovery == Recovery::retry)) {
+      outcome = settled;
+    }
+  }
+  return outcome;
+}
+
 }  // namespace sinkd::iceberg

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "connectors/iceberg/delivery/receipt.hpp"
-#include "connectors/iceberg/table/head.hpp"
+#include "connectors/iceberg/delivery/control.hpp"
 
 namespace sinkd::iceberg {
 
@@ -20,5 +19,10 @@ Result<> refuse_rollback(const Head& head);
 /// Sees to it that the receipt's parcel is in the table, once. Anyone may call it at any time, a
 /// fenced writer too: only the marker decides, and a commit on any other marker is refused.
 Result<> publish(Head& head, const Receipt& receipt);
+
+/// Publishes it, and tells the control table.
+Result<> settle(Session& session, Control& control, const Receipt& receipt, Call& call);
+/// Settles all that it can of earlier writers' commits. Of its errors, one that may pass counts first.
+Result<> publish_unsettled(Session& session, Control& control, Call& call);
 
 }  // namespace sinkd::iceberg

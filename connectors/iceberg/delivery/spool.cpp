@@ -12,12 +12,13 @@
 
 namespace sinkd::iceberg {
 
-Result<Spool::Extent> Spool::put(std::string_view bytes) {
+std::optional<Spool::Extent> Spool::put(std::string_view bytes) {
   if (!file_) {
     std::string path = folder_ / "spool.XXXXXX";
     const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
     if (descriptor < 0) {
-      return failure("make");
+      failure_ = error_for("make");
+      return std::nullopt;
     }
     ::unlink(path.c_str());
     file_.reset(::fdopen(descriptor, "w+"));
@@ -26,7 +27,8 @@ Result<Spool::Extent> Spool::put(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::pwrite(::fileno(file_.get()), bytes.data(), bytes.size(), size_);
     if (written < 0) {
-      return failure("write");
+      failure_ = error_for("write");
+      return std::nullopt;
     }
     size_ += written;
     bytes.remove_prefix(static_cast<std::size_t>(written));
@@ -37,7 +39,7 @@ Result<Spool::Extent> Spool::put(std::string_view bytes) {
 Result<std::string> Spool::get(Extent extent) const {
   std::string bytes(extent.size, '\0');
   if (::pread(::fileno(file_.get()), bytes.data(), bytes.size(), extent.offset) != std::ssize(bytes)) {
-    return failure("read");
+    return fail(error_for("read"));
   }
   return bytes;
 }
@@ -45,13 +47,14 @@ Result<std::string> Spool::get(Extent extent) const {
 void Spool::clear() {
   file_.reset();
   size_ = 0;
+  failure_.reset();
 }
 
-std::unexpected<Error> Spool::failure(std::string_view verb) const {
+Error Spool::error_for(std::string_view verb) const {
   const std::string why = std::generic_category().message(errno);
-  return fail(passing_error(
+  return passing_error(
       fmt::format("cannot {} a scratch file in '{}': {}", verb, printable(folder_.native()), why),
-      {"Rows wait there for their commit. Make room on that disk."}));
+      {"Rows wait there for their commit. Make room on that disk."});
 }
 
 }  // namespace sinkd::iceberg

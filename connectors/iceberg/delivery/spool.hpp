@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/model/error.hpp"
@@ -19,17 +20,20 @@ class Spool {
 
   explicit Spool(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  Result<Extent> put(std::string_view bytes);
+  std::optional<Extent> put(std::string_view bytes);
   [[nodiscard]] Result<std::string> get(Extent extent) const;
   /// Gives its room back.
   void clear();
+  /// Why it took nothing, since it was last cleared.
+  [[nodiscard]] const std::optional<Error>& failure() const { return failure_; }
 
  private:
-  [[nodiscard]] std::unexpected<Error> failure(std::string_view verb) const;
+  [[nodiscard]] Error error_for(std::string_view verb) const;
 
   std::filesystem::path folder_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
   std::int64_t size_ = 0;
+  std::optional<Error> failure_;
 };
 
 }  // namespace sinkd::iceberg

@@ -18,6 +18,7 @@ class Target {
   void fill(Fills fills);
   Staging& staging();
 
+  [[nodiscard]] bool begins() const { return begins_; }
   [[nodiscard]] bool has_staged() const { return parcel_.has_value(); }
   [[nodiscard]] Weight weight() const { return staging_ ? staging_->weight() : Weight(); }
   Result<> unload(std::size_t of_all, Call& call);

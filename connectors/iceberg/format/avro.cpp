@@ -149,12 +149,12 @@ class Compiler {
       return named_[name.substr(name.rfind('.') + 1)] = {
                  .kind = Node::Kind::fixed, .size = schema.at("size").to_number<std::size_t>()};
     }
-    return type == "record" ? record(schema.at("fields").as_array(), depth)
+    return type == "record" ? record_of(schema.at("fields").as_array(), depth)
                             : compile(type, depth + 1);
   }
 
  private:
-  Node record(const json::array& fields, int depth) {
+  Node record_of(const json::array& fields, int depth) {
     Node node{.kind = Node::Kind::record};
     for (const json::value& field : fields) {
       const json::value* const id = field.as_object().if_contains("field-id");
@@ -284,7 +284,7 @@ Header read_file(std::string_view file, const std::function<void(const json::val
     const std::string block = decompressed(take_bytes(file), header["avro.codec"]);
     for (std::string_view rest = block; count > 0; --count) {
       json::monotonic_resource memory(sizeof(Chunk));
-      json::value record(&memory);
+      json::value record_of(&memory);
       decode(schema, rest, record);
       take(record);
     }
