@@ -42,7 +42,8 @@ class Storage {
   virtual Result<std::string> read_part(const std::string& location, std::uint64_t offset,
                                         std::size_t size, Call& call) = 0;
 
-  /// The names of the files directly in the folder that start with `prefix`. A missing one has none.
+  /// The names of the files directly in the folder that start with `prefix`. A missing one has
+  /// none.
   virtual Result<std::vector<std::string>> list(const std::string& folder, std::string_view prefix,
                                                 Call& call) = 0;
   /// Those that are gone already are no error.
