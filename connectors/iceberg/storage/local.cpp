@@ -52,9 +52,9 @@ Result<Path> path_of(const std::string& location) {
   if (auto path = locations::local_path(location)) {
     return std::move(*path);
   }
-  return fail(lasting_error(fmt::format("'{}' is not an absolute path on this host",
+  return fail(lasting_error(fmt::format("'{}' is neither in S3 nor an absolute path on this host",
                                         printable(locations::folder_of(location))),
-                            {"Give the catalog a warehouse such as file:///var/lib/lake"}));
+                            {"Give the catalog a warehouse at s3:// or file:///"}));
 }
 
 Result<> proceed(Call& call, std::string_view activity) {

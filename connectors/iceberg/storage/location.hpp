@@ -7,12 +7,6 @@
 // Iceberg's locations look like URIs, but nothing in them is escaped, so no URI parser fits.
 namespace sinkd::iceberg::locations {
 
-/// Empty for a bare path.
-inline std::string_view scheme_of(std::string_view location) {
-  const auto end = location.find_first_of(":/");
-  return end != std::string_view::npos && location[end] == ':' ? location.substr(0, end) : "";
-}
-
 inline bool is_s3(std::string_view location) {
   return location.starts_with("s3://") || location.starts_with("s3a://") ||
          location.starts_with("s3n://");
