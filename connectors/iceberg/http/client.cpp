@@ -150,9 +150,10 @@ class Transfer {
     const std::string& tls = peer_.tls_key;
     if (!tls.empty() &&
         (code_ == CURLE_PEER_FAILED_VERIFICATION || code_ == CURLE_SSL_CACERT_BADFILE)) {
-      return fmt::format("Set `{}.ca` to the CA that signed its certificate, and use the name in "
-                         "that certificate",
-                         tls);
+      return fmt::format(
+          "Set `{}.ca` to the CA that signed its certificate, and use the name in "
+          "that certificate",
+          tls);
     }
     if (!tls.empty() && reason().contains("certificate")) {
       return fmt::format("Check `{0}.cert` and `{0}.key`", tls);

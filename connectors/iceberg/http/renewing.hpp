@@ -39,8 +39,8 @@ class Renewing {
 
   void hold(Secret secret, WallTime now = wall_time()) {
     const std::optional<WallTime> end = secret.expires;
-    renewal_ = end ? *end - std::clamp((*end - now) / 2, Duration::zero(), longest_lead)
-                   : WallTime::max();
+    renewal_ =
+        end ? *end - std::clamp((*end - now) / 2, Duration::zero(), longest_lead) : WallTime::max();
     held_ = std::move(secret);
   }
 

@@ -149,10 +149,10 @@ Result<Keys> ask_container_agent(Call& call) {
   const auto url = http::Url::parse(path.empty() ? variable(container_url_variable)
                                                  : "http://169.254.170.2" + path);
   if (!url || !is_safe_for_an_agent(*url)) {
-    return fail(lasting_error(
-        fmt::format("{} is no safe address to get AWS credentials from",
-                    path.empty() ? container_url_variable : container_path_variable),
-        {"Use https://, 127.0.0.1, or the address of the agent of ECS or EKS"}));
+    return fail(
+        lasting_error(fmt::format("{} is no safe address to get AWS credentials from",
+                                  path.empty() ? container_url_variable : container_path_variable),
+                      {"Use https://, 127.0.0.1, or the address of the agent of ECS or EKS"}));
   }
   const std::string token_file = variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
   const Result<std::string> token =

@@ -74,10 +74,9 @@ http::Request sign(http::Request request, const Keys& keys, const Scope& scope, 
       fmt::format("{}/{}/{}/aws4_request", day, scope.region, scope.service);
   const std::string statement =
       fmt::format("{}\n{}\n{}\n{}", algorithm, time, purpose, sha256(canonical));
-  request.headers["authorization"] =
-      fmt::format("{} Credential={}/{}, SignedHeaders={}, Signature={}", algorithm,
-                  keys.access_key_id, purpose, names,
-                  hex(hmac(signing_key(keys, day, scope), statement)));
+  request.headers["authorization"] = fmt::format(
+      "{} Credential={}/{}, SignedHeaders={}, Signature={}", algorithm, keys.access_key_id, purpose,
+      names, hex(hmac(signing_key(keys, day, scope), statement)));
   return request;
 }
 
