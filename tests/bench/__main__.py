@@ -9,9 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bench import history, idle_memory, load, logs, orders, resting
+from bench.iceberg import commits, speed, upserts
 from bench.measure import describe_machine
 from harness import Kafka
 from testbed.kafka import FULL_SPEED_JVM, KafkaBroker
+
+ICEBERG_PARTS = ("load", "upserts", "partitions", "line-commits", "change-commits")
 
 
 def count(text: str) -> int:
@@ -44,6 +47,14 @@ def parse_options() -> argparse.Namespace:
     service.add_argument("--backlog", type=count, default=500_000)
     service.add_argument("--idle", type=count, default=15)
     service.add_argument("--only", choices=("history", "memory"))
+    lake = workloads.add_parser("iceberg")
+    lake.add_argument("--rows", type=count, default=2_000_000)
+    lake.add_argument("--rounds", type=count, default=3)
+    lake.add_argument("--big-rows", type=count, default=20_000_000)
+    lake.add_argument("--changes", type=count, default=1_000_000)
+    lake.add_argument("--partitions", type=count, default=1000)
+    lake.add_argument("--commits", type=count, default=5000)
+    lake.add_argument("--only", choices=ICEBERG_PARTS, action="append")
     return parser.parse_args()
 
 
@@ -81,11 +92,30 @@ def measure_service(folder: Path, options: argparse.Namespace) -> None:
     assert not misses, "\n".join(misses)
 
 
+def measure_iceberg(folder: Path, options: argparse.Namespace) -> None:
+    misses = []
+    for part in options.only or ICEBERG_PARTS:
+        match part:
+            case "load":
+                misses += speed.measure(folder, options.rows, options.rounds)
+            case "upserts":
+                misses += upserts.measure(folder, options.big_rows, options.changes)
+            case "partitions":
+                buckets = [f"bucket({options.partitions}, id)"]
+                misses += upserts.measure(folder, options.rows, options.changes, buckets)
+            case "line-commits":
+                misses += commits.measure_lines(folder, options.commits)
+            case "change-commits":
+                misses += commits.measure_changes(folder, options.commits)
+    assert not misses, "\n".join(misses)
+
+
 WORKLOADS = {
     "logs": measure_logs,
     "postgres": measure_postgres,
     "load": measure_load,
     "service": measure_service,
+    "iceberg": measure_iceberg,
 }
 
 

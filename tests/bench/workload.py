@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import Database
+from harness.postgres import Connection
 
 _PAGES = ("api/v1/orders", "api/v1/items", "static/images", "account/settings", "search/results")
 _AGENTS = (
@@ -92,6 +93,11 @@ def change_orders(database: Database, rows: int, changes: int) -> None:
         for first in steps[::_STEPS_A_TRANSACTION]:
             with connection.transaction():
                 for step in steps[first : first + _STEPS_A_TRANSACTION]:
-                    newest = rows + step * 50
-                    connection.execute(_INSERT_ORDERS, (newest + 1, newest + 50))
-                    connection.execute(_CHANGE_ORDERS, {"step": step, "rows": rows})
+                    take_step(connection, rows, step)
+
+
+def take_step(connection: Connection, rows: int, step: int) -> None:
+    """One of the steps of `change_orders`, which count from 0."""
+    newest = rows + step * 50
+    connection.execute(_INSERT_ORDERS, (newest + 1, newest + 50))
+    connection.execute(_CHANGE_ORDERS, {"step": step, "rows": rows})

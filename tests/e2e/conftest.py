@@ -8,11 +8,25 @@ from typing import Any
 
 import pytest
 
-from harness import Daemon, Database, Kafka, Sink, TableSink, unique_name
+from harness import Daemon, Database, Kafka, LogFile, Sink, TableSink, unique_name
 from harness.copy import Copy
+from harness.iceberg import Lake
+from harness.iceberg_sink import LogToIceberg, TablesToIceberg
 from harness.load import Load
 from harness.stream import Stream
-from testbed import ConnectWorker, KafkaBroker, PostgresServer, Relay, temporary_postgres
+from testbed import (
+    CatalogRelay,
+    ConnectWorker,
+    JavaClient,
+    KafkaBroker,
+    PostgresServer,
+    Relay,
+    RestCatalogServer,
+    S3Relay,
+    S3Server,
+    temporary_postgres,
+)
+from testbed.s3 import BUCKET, s3_properties
 
 
 @pytest.fixture(scope="session")
@@ -170,3 +184,83 @@ def copy(daemon: Daemon, database: Database, databases_to_drop: list[Database]) 
     """From `database` into another on its server."""
     databases_to_drop.append(Database(database.server))
     return Copy(daemon, database, databases_to_drop[-1])
+
+
+@pytest.fixture(scope="session")
+def lake_servers() -> Iterator[Path]:
+    """The folder of the next four, which start when a test first needs them."""
+    with tempfile.TemporaryDirectory(prefix="sinkd-iceberg-") as path:
+        yield Path(path)
+
+
+@pytest.fixture(scope="session")
+def java(lake_servers: Path) -> Iterator[JavaClient]:
+    with JavaClient(lake_servers / "java") as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def s3(lake_servers: Path) -> Iterator[S3Server]:
+    with S3Server(lake_servers / "s3") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def catalog_on_disk(lake_servers: Path) -> Iterator[RestCatalogServer]:
+    with RestCatalogServer(lake_servers / "catalog-on-disk") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def catalog_in_s3(lake_servers: Path, s3: S3Server) -> Iterator[RestCatalogServer]:
+    settings = {"warehouse": f"s3://{BUCKET}/warehouse", **s3_properties(s3.url)}
+    with RestCatalogServer(lake_servers / "catalog-in-s3", settings=settings) as server:
+        yield server
+
+
+@pytest.fixture
+def catalog(request: pytest.FixtureRequest) -> RestCatalogServer:
+    """The REST catalog of `lake`. A test may leave it killed or frozen: the next revives it."""
+    in_s3 = request.node.callspec.params.get("lake") == "s3"
+    name = "catalog_in_s3" if in_s3 else "catalog_on_disk"
+    server: RestCatalogServer = request.getfixturevalue(name)
+    server.start()
+    return server
+
+
+@pytest.fixture
+def catalog_relay(catalog: RestCatalogServer) -> Iterator[CatalogRelay]:
+    """What sinkd reaches `catalog` through."""
+    with CatalogRelay(catalog) as relay:
+        yield relay
+
+
+@pytest.fixture
+def s3_relay(s3: S3Server) -> Iterator[S3Relay]:
+    """What sinkd reaches `s3` through."""
+    with S3Relay(s3) as relay:
+        yield relay
+
+
+@pytest.fixture
+def lake(request: pytest.FixtureRequest, java: JavaClient, folder: Path) -> Lake:
+    """An embedded catalog, unless the test is marked with `in_lakes`."""
+    kind, fixture = getattr(request, "param", "embedded"), request.getfixturevalue
+    if kind == "embedded":
+        return Lake.embedded(java, folder / "lake")
+    rest = Lake.rest(java, fixture("catalog"), fixture("catalog_relay"))
+    return rest.in_s3(fixture("s3"), fixture("s3_relay")) if kind == "s3" else rest
+
+
+@pytest.fixture
+def lines(lake: Lake, daemon: Daemon, folder: Path) -> Iterator[LogToIceberg]:
+    """A sink from a log of three lines into `lake`."""
+    with closing(LogFile(folder / "logs" / "app.log")) as log:
+        log.write(3)
+        yield LogToIceberg(daemon, lake, log)
+
+
+@pytest.fixture
+def mirror(lake: Lake, daemon: Daemon, database: Database) -> TablesToIceberg:
+    """A sink from `database` into `lake`."""
+    return TablesToIceberg(daemon, lake, database)

@@ -8,9 +8,11 @@ import pytest
 
 from harness import Database, LogFile, assert_exactly_once, eventually, unique_name
 from harness.files import rows_in
+from harness.iceberg import Lake
 from harness.load import as_streams, run_stream
 from harness.sink import QUICK
 from testbed import ApiKey, spawn, temporary_postgres
+from testbed.catalog_relay import is_commit
 
 
 def after_changes(changes):
@@ -132,13 +134,40 @@ class IntoFiles:
                 tracer.terminate()
 
 
+class IntoIceberg:
+    objection = "column 'due'"
+
+    def __init__(self, request):
+        java, catalog = map(request.getfixturevalue, ("java", "catalog"))
+        self.relay = request.getfixturevalue("catalog_relay")
+        lake = Lake.rest(java, catalog, self.relay)
+        self.table = lake.table("copied")
+        self.connections = {"target": lake.connection}
+        self.keys = {"into": {"connection": "target", "table": self.table.name}}
+
+    def rows(self):
+        return self.table.rows()
+
+    def mirror(self):
+        return self.rows()
+
+    def make_strict(self):
+        """Iceberg has no infinite date as it is."""
+
+    @contextmanager
+    def losing_an_answer(self, daemon, *, crash):
+        lost = self.relay.lose_reply(is_commit, then=daemon.kill if crash else lambda: None)
+        yield
+        eventually(lambda: lost.caught)
+
+
 @pytest.fixture(scope="module")
 def target_server():
     with temporary_postgres() as server:
         yield server
 
 
-@pytest.fixture(params=[IntoKafka, IntoPostgres, IntoFiles])
+@pytest.fixture(params=[IntoKafka, IntoPostgres, IntoFiles, IntoIceberg])
 def target(request):
     return request.param(request)
 
@@ -184,6 +213,8 @@ def capture(daemon, target, name, database, **keys):
         "CREATE TABLE orders (id int PRIMARY KEY, item text, due date);"
         "INSERT INTO orders VALUES (1, 'first')"
     )
+    if isinstance(target, IntoIceberg):  # Its upserts need whole rows.
+        database.execute("ALTER TABLE orders REPLICA IDENTITY FULL")
     daemon.start(orders_config(target, name, database, **keys))
     daemon.catch_up(name)
 

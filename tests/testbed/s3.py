@@ -82,6 +82,8 @@ class S3Server(Server):
         keys = {"accessKey": ACCESS_KEY_ID, "secretKey": SECRET_ACCESS_KEY}
         identity = {"name": "admin", "credentials": [keys], "actions": ["Admin"]}
         (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        # A new master takes ten seconds to make a second volume, and holds up writes meanwhile.
+        (self.folder / "master.toml").write_text("[master.volume_growth]\ncopy_1 = 1\n")
         ports = product(("master", "volume", "filer", "s3"), ("port", "port.grpc"))
         return {
             **{f"{part}.{port}": reserve_port() for part, port in ports},

@@ -1,5 +1,7 @@
 """An application that writes numbered lines, and the real logrotate."""
 
+import base64
+import os
 import subprocess
 import tempfile
 import threading
@@ -44,6 +46,12 @@ class LogFile:
             lines = [f"{self.path.name} line {n:07} ".ljust(width - 1, ".") + "." for n in numbers]
             self.append(*lines)
             return lines
+
+    def write_noise(self, *, mebibytes: int) -> None:
+        """Appends lines that do not compress to less than that."""
+        self.append(
+            *(base64.b64encode(os.urandom(1 << 15)).decode() for _ in range(mebibytes * 32))
+        )
 
     def append(self, *lines: str) -> None:
         with self._lock:

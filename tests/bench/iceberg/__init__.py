@@ -1,0 +1,1 @@
+"""`scripts/bench iceberg`. Each part returns the figures that miss their limits."""
