@@ -1,0 +1,1 @@
+sinkd_unit_tests(iceberg_catalog sinkd_iceberg)
