@@ -58,7 +58,8 @@ class Transfer {
   Result<Reply> outcome(const Url& url) && {
     if (code_ != CURLE_OK) {
       return fail(passing_error(
-          fmt::format("cannot reach {} at {}: {}", peer_.name, url.origin(), reason()), {hint()}));
+          fmt::format("cannot reach {} at {}: {}", peer_.name, url.origin(), reason()),
+          {hint(url)}));
     }
     if (reply_.ok()) {
       moved();
@@ -146,7 +147,7 @@ class Transfer {
     }
   }
 
-  [[nodiscard]] std::string hint() const {
+  [[nodiscard]] std::string hint(const Url& url) const {
     const std::string& tls = peer_.tls_key;
     if (!tls.empty() &&
         (code_ == CURLE_PEER_FAILED_VERIFICATION || code_ == CURLE_SSL_CACERT_BADFILE)) {
@@ -157,6 +158,10 @@ class Transfer {
     }
     if (!tls.empty() && reason().contains("certificate")) {
       return fmt::format("Check `{0}.cert` and `{0}.key`", tls);
+    }
+    // A server that misses a client's certificate often just hangs up.
+    if (!tls.empty() && url.scheme == "https" && worth_repeating()) {
+      return fmt::format("{}. If it wants a client's certificate, check `{}`", peer_.hint, tls);
     }
     return peer_.hint;
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "connectors/iceberg/errors.hpp"
@@ -55,7 +56,7 @@ void erase_by(json::object& metadata, std::string_view list, std::string_view ke
   if (metadata.contains(list)) {
     json::array& all = array_in(metadata, list);
     const auto unwanted = [&](const json::value& item) { return ids.contains(number(item, key)); };
-    all.erase(std::remove_if(all.begin(), all.end(), unwanted), all.end());
+    all.erase(std::ranges::remove_if(all, unwanted).begin(), all.end());
   }
 }
 
@@ -190,9 +191,9 @@ class Editor {
     }
     // All before a removed entry goes too: a gap would show the wrong snapshot to time travel.
     json::array& log = array_in(metadata_, "snapshot-log");
-    const auto newest_removed = std::find_if(log.rbegin(), log.rend(), [&](const auto& entry) {
-      return ids.contains(number(entry, "snapshot-id"));
-    });
+    const auto newest_removed = std::ranges::find_if(
+        log | std::views::reverse,
+        [&](const auto& entry) { return ids.contains(number(entry, "snapshot-id")); });
     log.erase(log.begin(), newest_removed.base());
     return {};
   }

@@ -81,8 +81,8 @@ Result<Keys> from_instance(Call& call) {
 }
 
 Result<Keys> find_keys(Call& call) {
-  if (const Keys keys{variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY"),
-                      variable("AWS_SESSION_TOKEN")};
+  if (Keys keys{variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY"),
+                variable("AWS_SESSION_TOKEN")};
       keys.complete()) {
     return keys;
   }

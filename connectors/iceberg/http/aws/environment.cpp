@@ -50,10 +50,14 @@ void Profile::read(const std::string& file, const std::string& heading) {
   for (std::string raw; std::getline(input, raw);) {
     const std::string line = boost::trim_copy(raw);
     const std::size_t equals = line.find('=');
+    const bool indented = !raw.starts_with(line);
+    if (line.starts_with('#') || line.starts_with(';') || (nested && indented)) {
+      continue;
+    }
     if (line.starts_with('[')) {
       inside = boost::trim_copy(line.substr(1, line.find(']') - 1)) == heading;
       nested = false;
-    } else if (inside && equals != std::string::npos && !(nested && !raw.starts_with(line))) {
+    } else if (inside && equals != std::string::npos) {
       const std::string key = boost::to_lower_copy(boost::trim_copy(line.substr(0, equals)));
       settings_[key] = boost::trim_copy(line.substr(equals + 1));
       nested = settings_[key].empty();

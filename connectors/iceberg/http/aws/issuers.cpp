@@ -79,8 +79,8 @@ Result<Keys> ask_sts(const std::string& action, const Role& role, http::Paramete
   const auto field = [&](std::string_view name) {
     return answer.text(fmt::format("{0}Response.{0}Result.Credentials.{1}", action, name));
   };
-  const Keys issued{field("AccessKeyId"), field("SecretAccessKey"), field("SessionToken"),
-                    parse_time(field("Expiration"))};
+  Keys issued{field("AccessKeyId"), field("SecretAccessKey"), field("SessionToken"),
+              parse_time(field("Expiration"))};
   if (!issued.complete()) {
     return fail(no_keys(peer, *reply, answer.complaint("ErrorResponse.Error")));
   }
@@ -105,8 +105,8 @@ Result<Keys> keys_from_agent(const http::Peer& peer, const http::Request& reques
   const auto field = [&](std::string_view name) {
     return document::text(document::member(answer, name));
   };
-  const Keys issued{field("AccessKeyId"), field("SecretAccessKey"), field("Token"),
-                    parse_time(field("Expiration"))};
+  Keys issued{field("AccessKeyId"), field("SecretAccessKey"), field("Token"),
+              parse_time(field("Expiration"))};
   if (!issued.complete()) {
     return fail(
         passing_error(fmt::format("{} answered with no AWS credentials", peer.name), {peer.hint}));
