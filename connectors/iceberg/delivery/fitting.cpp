@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <list>
+#include <set>
 
 #include "connectors/iceberg/delivery/lineage.hpp"
 #include "connectors/iceberg/table/errors.hpp"

@@ -4,6 +4,7 @@
 #include "connectors/iceberg/delivery/publish.hpp"
 #include "connectors/iceberg/table/contents.hpp"
 #include "connectors/iceberg/table/errors.hpp"
+#include "core/model/structure.hpp"
 
 namespace sinkd::iceberg {
 namespace {

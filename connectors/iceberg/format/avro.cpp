@@ -284,7 +284,7 @@ Header read_file(std::string_view file, const std::function<void(const json::val
     const std::string block = decompressed(take_bytes(file), header["avro.codec"]);
     for (std::string_view rest = block; count > 0; --count) {
       json::monotonic_resource memory(sizeof(Chunk));
-      json::value record_of(&memory);
+      json::value record(&memory);
       decode(schema, rest, record);
       take(record);
     }
