@@ -50,6 +50,39 @@ def test_widened_columns_widen_the_table_and_old_rows_are_still_found(mirror, de
     assert mirror.table.column("id", Where("price", "eq", Decimal("-3.00"))) == [3]
 
 
+@pytest.mark.parametrize("deletes", ["position", "copy_on_write"])
+def test_a_constant_default_reaches_the_older_rows(mirror, deletes):
+    mirror.create_orders()
+    mirror.start(into={"deletes": deletes})
+    mirror.commit(
+        "DELETE FROM orders WHERE id = 1; ALTER TABLE orders ADD size int NOT NULL DEFAULT 5;"
+        "UPDATE orders SET size = 7 WHERE id = 2"
+    )
+
+    mirror.assert_mirrors()
+
+
+def test_a_default_that_the_log_does_not_show_stalls_until_a_new_copy(mirror, database):
+    mirror.create_orders()
+    mirror.start(into={"if_not_empty": "truncate"})
+    database.execute("ALTER TABLE orders ADD serial serial", "DELETE FROM orders WHERE id = 1")
+    assert "reset" in mirror.stall("serial")
+
+    mirror.reset("--table", "public.orders")
+    mirror.assert_mirrors()
+
+
+def test_a_column_that_is_dropped_and_added_again_does_not_show_its_old_values(mirror):
+    mirror.create_orders(2)
+    mirror.start()
+    mirror.commit(
+        "ALTER TABLE orders DROP item, ADD item int", "UPDATE orders SET item = 7 WHERE id = 2"
+    )
+
+    assert mirror.table.column("item") == [None, 7]
+    assert mirror.table.column("item_dropped_2") == ["item 1", None]
+
+
 def test_a_renamed_column_keeps_its_values(mirror):
     mirror.create_orders()
     mirror.start()

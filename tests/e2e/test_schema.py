@@ -18,6 +18,7 @@ VALIDATOR = Draft7Validator(SCHEMA)
 NONSENSE = "qqqqqqqqqq"
 
 CONNECTIONS = {
+    "iceberg": {"type": "iceberg", "catalog": "embedded", "warehouse": "lake"},
     "kafka": {"type": "kafka", "brokers": "127.0.0.1:1"},
     "postgres": {"type": "postgres", "url": "postgresql://127.0.0.1:1/shop"},
 }
@@ -32,6 +33,7 @@ TLS = {"cert": "a.pem", "key": "a.key"}
 JOBS = [
     {"from": TABLE, "into": TOPIC},
     {"from": QUERY, "into": {"connection": "postgres"}},
+    {"from": TABLE, "into": {"connection": "iceberg"}},
     {"from": FILES, "into": DIRECTORY},
     {"from": {"connection": "postgres", "tables": "*"}, "into": DIRECTORY},
 ]
@@ -85,6 +87,8 @@ class ParserFacts:
         extended = (present if isinstance(present, dict) else {}) | {NONSENSE: "a"}
         if "unknown key" in (answer := self.answer(config, path, extended, NONSENSE)):
             self.facts.add((place, "mapping"))
+            if path and "true or false" in self.answer(config, path, NONSENSE):
+                self.facts.add((place, "true or false"))
             for key in valid_here(answer):
                 self.keys.add(f"{place}.{key}")
                 self.explore(config, (*path, key), f"{place}.{key}")

@@ -223,6 +223,9 @@ Files read_manifest(std::string_view bytes, const Manifest& manifest, const Spec
       files.push_back(std::make_shared<const File>(read_entry(entry, manifest, spec)));
     }
   });
+  if (std::ssize(files) < manifest.live_files()) {
+    throw std::runtime_error("it has fewer entries than are listed");
+  }
   if (header != nullptr) {
     *header = std::move(keys);
   }
