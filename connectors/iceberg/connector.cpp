@@ -50,10 +50,11 @@ Result<> release(const Connection& connection, const JobContext& job, Call& call
 
 config::Endpoints connection(const config::Value& value) {
   const Connection it = read_connection(value);
-  return {.destination = [it](const config::JobEntry& entry) { return plan(entry, it); },
-          .connection = {
-              .peek = [it](const JobContext& job, Call& call) { return peek(it, job, call); },
-              .release = [it](const JobContext& job, Call& call) { return release(it, job, call); }}};
+  return {
+      .destination = [it](const config::JobEntry& entry) { return plan(entry, it); },
+      .connection = {
+          .peek = [it](const JobContext& job, Call& call) { return peek(it, job, call); },
+          .release = [it](const JobContext& job, Call& call) { return release(it, job, call); }}};
 }
 
 }  // namespace sinkd::iceberg

@@ -25,8 +25,9 @@ constexpr Duration least_time_to_tidy = std::chrono::seconds(3);
 
 Finding partial_updates_warning(const Table& table) {
   return {.severity = Severity::warning,
-          .text = fmt::format("{}: an update of '{}' has `{}` for each large value that it does not change",
-                              system_name, printable(table.full_name()), formats::unavailable),
+          .text = fmt::format(
+              "{}: an update of '{}' has `{}` for each large value that it does not change",
+              system_name, printable(table.full_name()), formats::unavailable),
           .hints = {"For whole rows, run: " + table.whole_rows_statement}};
 }
 
@@ -35,7 +36,9 @@ Finding partial_updates_warning(const Table& table) {
 class IcebergDestination final : public Destination {
  public:
   IcebergDestination(Settings settings, const JobContext& job)
-      : settings_(std::move(settings)), session_(settings_.connection, job), spool_(job.scratch_dir) {}
+      : settings_(std::move(settings)),
+        session_(settings_.connection, job),
+        spool_(job.scratch_dir) {}
 
   Findings check(const Tables& tables, const Progress& defined, Call& call) override {
     const auto module = formats::load_parquet();
@@ -46,7 +49,8 @@ class IcebergDestination final : public Destination {
     }
     Findings findings;
     for (const TableRef& table : tables) {
-      if (const Result<> fine = Preparation(session_, settings_, table, call).rehearse(defined); !fine) {
+      if (const Result<> fine = Preparation(session_, settings_, table, call).rehearse(defined);
+          !fine) {
         findings.push_back(Finding::problem(fine.error()));
       } else if (settings_.marks_operations() && !table->whole_rows_statement.empty()) {
         findings.push_back(partial_updates_warning(*table));
@@ -77,7 +81,8 @@ class IcebergDestination final : public Destination {
     }
     Delta delta;
     for (const TableRef& table : tables) {
-      auto target = Preparation(session_, settings_, table, call).run(control_, spool_, defined, delta);
+      auto target =
+          Preparation(session_, settings_, table, call).run(control_, spool_, defined, delta);
       if (!target) {
         return fail(fenced_or(target.error(), call));
       }
@@ -96,7 +101,9 @@ class IcebergDestination final : public Destination {
     for (std::span<const Row> rows = batch.rows; !rows.empty();) {
       const std::span<const Row> run = formats::first_run(rows, rows.size());
       Target*& target = targets[run.front().table];
-      target = target != nullptr ? target : posts_.at(batch.tables[run.front().table]->full_name()).target.get();
+      target = target != nullptr
+                   ? target
+                   : posts_.at(batch.tables[run.front().table]->full_name()).target.get();
       target->staging().add(batch, run, written);
       rows = rows.subspan(run.size());
     }
@@ -112,7 +119,8 @@ class IcebergDestination final : public Destination {
     if (!unloaded) {
       return fail(unloaded.error());
     }
-    written.full = spool_.failure() || weight.keys >= most_keys || weight.partitions >= most_partitions;
+    written.full =
+        spool_.failure() || weight.keys >= most_keys || weight.partitions >= most_partitions;
     return written;
   }
 
@@ -150,7 +158,8 @@ class IcebergDestination final : public Destination {
     std::ranges::sort(due, {}, &Post::tended_at);
     const auto idle = std::ranges::stable_partition(due, &Post::has_news);
     const bool probes = idle.size() == due.size() || now - probed_at_ >= call.patience() / 2;
-    const auto skipped = idle.begin() + std::min<std::ptrdiff_t>(probes ? tables_a_probe : 0, std::ssize(idle));
+    const auto skipped =
+        idle.begin() + std::min<std::ptrdiff_t>(probes ? tables_a_probe : 0, std::ssize(idle));
     due.erase(skipped, due.end());
     std::ranges::sort(due, {}, &Post::tended_at);
     probed_at_ = probes ? now : probed_at_;
@@ -184,10 +193,11 @@ class IcebergDestination final : public Destination {
       const Identifier name = settings_.placement_of(*table).table;
       const std::string& first = sources.emplace(name.text(), table->full_name()).first->second;
       if (first != table->full_name()) {
-        return fail(table_error(name,
-                                fmt::format("would take both '{}' and '{}'", printable(first),
-                                            printable(table->full_name())),
-                                {"Put {schema} and {table} in `table`, or name each in `overrides`."}));
+        return fail(
+            table_error(name,
+                        fmt::format("would take both '{}' and '{}'", printable(first),
+                                    printable(table->full_name())),
+                        {"Put {schema} and {table} in `table`, or name each in `overrides`."}));
       }
     }
     return {};
@@ -196,7 +206,8 @@ class IcebergDestination final : public Destination {
   Result<> unload(std::size_t bytes_in_memory, Call& call) {
     Result<> done;
     for (auto& [source, post] : posts_) {
-      done = done && bytes_in_memory >= bytes_to_unload ? post.target->unload(bytes_in_memory, call) : done;
+      done = done && bytes_in_memory >= bytes_to_unload ? post.target->unload(bytes_in_memory, call)
+                                                        : done;
     }
     return done;
   }
@@ -210,8 +221,8 @@ class IcebergDestination final : public Destination {
     const Pace busy = has_backlog_ && post.has_news() ? Pace::backlog : Pace::steady;
     post.tended_at = Clock::now();
     const bool is_quiet =
-        !target.has_staged() &&
-        post.tended_at - post.committed_at >= std::max(least_quiet, 2 * session_.job.commit_interval);
+        !target.has_staged() && post.tended_at - post.committed_at >=
+                                    std::max(least_quiet, 2 * session_.job.commit_interval);
     if (post.keeper && !target.begins()) {
       post.keeper->tend({.head = *head,
                          .pace = is_quiet ? Pace::quiet : busy,
@@ -224,7 +235,8 @@ class IcebergDestination final : public Destination {
 
   /// To a writer that is fenced, its successor's work looks like damage.
   Error fenced_or(Error error, Call& call) const {
-    const Result<> ours = error.recovery == Recovery::needs_operator ? control_.confirm(call) : Result<>();
+    const Result<> ours =
+        error.recovery == Recovery::needs_operator ? control_.confirm(call) : Result<>();
     return ours || ours.error() != control_.fenced() ? std::move(error) : ours.error();
   }
 

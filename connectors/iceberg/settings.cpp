@@ -87,7 +87,9 @@ std::optional<Partitioner> parse_partitioner(const std::string& text) {
 }
 
 bool overlap(const Partitioner& one, const Partitioner& other) {
-  const auto by_time = [](const Partitioner& it) { return it.transform.kind >= Transform::Kind::year; };
+  const auto by_time = [](const Partitioner& it) {
+    return it.transform.kind >= Transform::Kind::year;
+  };
   return one == other || (one.column == other.column && by_time(one) && by_time(other));
 }
 
@@ -97,9 +99,10 @@ Partitioning read_partitioning(const Value& list) {
     const std::string text = item.text();
     const std::optional<Partitioner> field = parse_partitioner(text);
     if (!field) {
-      item.refuse(fmt::format("'{}' is not a partition field", text),
-                  "write COLUMN, \"bucket(16, COLUMN)\", \"truncate(4, COLUMN)\", or \"day(COLUMN)\" "
-                  "with year, month, day or hour; in a list, each call needs its quotes");
+      item.refuse(
+          fmt::format("'{}' is not a partition field", text),
+          "write COLUMN, \"bucket(16, COLUMN)\", \"truncate(4, COLUMN)\", or \"day(COLUMN)\" "
+          "with year, month, day or hour; in a list, each call needs its quotes");
     } else if (std::ranges::any_of(fields, [&](const auto& it) { return overlap(it, *field); })) {
       item.refuse("an earlier field partitions this column in the same way", "keep the finer one");
     } else {
@@ -147,7 +150,8 @@ void refuse_other_destinations_keys(const config::JobEntry& entry) {
 
 Settings Settings::read(const config::JobEntry& entry, const Connection& connection) {
   const Value& into = entry.into;
-  into.allow_keys({"connection", "table", "partition_by", "deletes", "maintenance", "if_not_empty"});
+  into.allow_keys(
+      {"connection", "table", "partition_by", "deletes", "maintenance", "if_not_empty"});
   refuse_other_destinations_keys(entry);
   const bool from_files = !entry.source.system.empty() && !entry.source.has_tables;
   Settings settings{
@@ -157,16 +161,18 @@ Settings Settings::read(const config::JobEntry& entry, const Connection& connect
                                 : from_files || entry.source.is_query,
       .chooses_keys = static_cast<bool>(entry.key),
       .copies_on_write = into["deletes"].keyword({"position", "copy_on_write"}) != "position",
-      .if_not_empty = into["if_not_empty"].keyword<IfNotEmpty>({{"fail", IfNotEmpty::fail},
-                                                                {"append", IfNotEmpty::append},
-                                                                {"truncate", IfNotEmpty::truncate}}),
+      .if_not_empty =
+          into["if_not_empty"].keyword<IfNotEmpty>({{"fail", IfNotEmpty::fail},
+                                                    {"append", IfNotEmpty::append},
+                                                    {"truncate", IfNotEmpty::truncate}}),
       .maintenance = read_maintenance(into["maintenance"]),
       .placement = read_placement(into, connection, {})};
   if (from_files && !settings.appends) {
     entry.envelope.refuse("a log line has no key to upsert by", "use `append`");
   }
   for (const auto& [tables, section] : entry.overrides) {
-    settings.overrides.emplace_back(tables, read_placement(section, connection, settings.placement));
+    settings.overrides.emplace_back(tables,
+                                    read_placement(section, connection, settings.placement));
     settings.chooses_keys = settings.chooses_keys || static_cast<bool>(section["key"]);
   }
   return settings;

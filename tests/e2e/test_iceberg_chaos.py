@@ -24,22 +24,19 @@ LOST_RACES = ("CommitFailedException", "ValidationException", "NotFoundException
 
 @contextmanager
 def another_client(tables, chance):
-    """Compacts and expires in the background."""
-    successes = []
+    """Compacts and expires in the background, in a race that it may always lose."""
 
     def maintain(ended):
         while not ended.wait(chance.uniform(0.1, 0.5)):
             action = chance.choice(["compact", "compact", "rewrite-manifests", "expire"])
             try:
                 chance.choice(tables).java(action)
-                successes.append(action)
             except JavaError as error:
                 if not any(race in str(error) for race in LOST_RACES):
                     raise
 
     with in_background(maintain):
         yield
-        eventually(lambda: {"compact", "expire"} <= set(successes), "the other client's turn")
 
 
 def kill_at_a_random_moment(mirror, chance):
@@ -78,12 +75,16 @@ def test_the_tables_equal_their_sources_whatever_happens(request, mirror, daemon
             overrides={f"public.{name}": {"partition_by": by} for name, by in TABLES.items()},
             commit_interval="50ms",
         )
-        with another_client([lake.table(name) for name in TABLES], random.Random(SEED)):
-            for _ in range(KILLS):
+        tables = [lake.table(name) for name in TABLES]
+        with another_client(tables, random.Random(SEED)):
+            for kill in range(KILLS):
                 if relay:
                     kill_at_a_request(mirror, relay, chance)
                 else:
                     kill_at_a_random_moment(mirror, chance)
+                if kill < len(tables):
+                    tables[kill].java("compact")
+                    tables[kill].java("expire")
                 if chance.random() < 0.3:
                     shutil.rmtree(daemon.state_dir / "cache", ignore_errors=True)
                 daemon.start()

@@ -178,8 +178,10 @@ def test_a_commit_of_a_writer_that_was_replaced_meanwhile_repeats_nothing(
     successor = new_daemon()
 
     def take_over():
+        daemon.freeze()  # Or the successor would leave the job to it.
         successor.start(lines.config())
         successor.catch_up(lines.name)
+        daemon.thaw()
 
     lines.start()
     delayed = catalog_relay.delay(the_commit, meanwhile=take_over)

@@ -21,13 +21,14 @@ constexpr int most_conflicts = 5;
 
 json::object creation_request(const std::string& progress_key) {
   const json::object field{{"id", 1}, {"name", "unused"}, {"required", false}, {"type", "string"}};
-  return {{"schema", {{"type", "struct"}, {"schema-id", 0}, {"fields", json::array{field}}}},
-          {"partition-spec", {{"spec-id", 0}, {"fields", json::array()}}},
-          {"properties",
-           {{version_key, format_version},
-            {unsettled_key, "[]"},
-            {"sinkd.job", progress_key},
-            {"comment", "Its properties are the progress of a sinkd job. Do not change or drop it."}}}};
+  return {
+      {"schema", {{"type", "struct"}, {"schema-id", 0}, {"fields", json::array{field}}}},
+      {"partition-spec", {{"spec-id", 0}, {"fields", json::array()}}},
+      {"properties",
+       {{version_key, format_version},
+        {unsettled_key, "[]"},
+        {"sinkd.job", progress_key},
+        {"comment", "Its properties are the progress of a sinkd job. Do not change or drop it."}}}};
 }
 
 std::string tag_of(const Identifier& table) {
@@ -74,8 +75,8 @@ Result<Progress> Control::claim(Call& call) {
              : Head::create(session_, name, creation_request(session_.job.progress_key), call);
   claim_ = random_id();
   Result<> claimed = head ? require_known_format(head->table()) : fail(head.error());
-  claimed = claimed ? until_uncontested(*head, [&] { return replace_snapshot(*head, claim_); })
-                    : claimed;
+  claimed =
+      claimed ? until_uncontested(*head, [&] { return replace_snapshot(*head, claim_); }) : claimed;
   if (!claimed || head->table().current != claim_) {
     return fail(claimed ? fenced() : claimed.error());
   }
@@ -108,7 +109,8 @@ Result<> Control::commit(const Delta& delta, std::span<const Receipt> receipts, 
                                  requirement_on_ref("main", claim_)};
   const json::array updates = updates_for(delta, receipts);
   for (int conflicts = 0; conflicts < most_conflicts; ++conflicts) {
-    const auto answer = session_.catalog->commit(session_.control_table, requirements, updates, call);
+    const auto answer =
+        session_.catalog->commit(session_.control_table, requirements, updates, call);
     if (!answer || *answer) {
       return answer ? Result<>() : fail(answer.error());
     }
@@ -116,9 +118,10 @@ Result<> Control::commit(const Delta& delta, std::span<const Receipt> receipts, 
       return ours;
     }
   }
-  return fail(passing_error(fmt::format("the catalog keeps refusing commits to '{}' as conflicts",
-                                        session_.control_table.text()),
-                            {"See the catalog's log: no other program should write to that table."}));
+  return fail(
+      passing_error(fmt::format("the catalog keeps refusing commits to '{}' as conflicts",
+                                session_.control_table.text()),
+                    {"See the catalog's log: no other program should write to that table."}));
 }
 
 const Receipt* Control::receipt_for(const Identifier& table) const {

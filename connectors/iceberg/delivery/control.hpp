@@ -34,7 +34,8 @@ class Control {
  private:
   [[nodiscard]] Result<> require_known_format(const Metadata& table) const;
   void read_receipts(const Metadata& table);
-  [[nodiscard]] json::array updates_for(const Delta& delta, std::span<const Receipt> receipts) const;
+  [[nodiscard]] json::array updates_for(const Delta& delta,
+                                        std::span<const Receipt> receipts) const;
 
   Session& session_;
   std::string uuid_;

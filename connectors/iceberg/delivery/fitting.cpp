@@ -18,7 +18,8 @@ constexpr auto copy_again =
     "To copy the rows again, set `if_not_empty: truncate` and run `sinkd reset` with `--table`.";
 
 std::unexpected<Error> objection(std::vector<std::string> hints,
-                                 fmt::format_string<std::string> predicate, const std::string& column) {
+                                 fmt::format_string<std::string> predicate,
+                                 const std::string& column) {
   return fail(lasting_error(fmt::format(predicate, printable(column)), std::move(hints)));
 }
 
@@ -31,9 +32,9 @@ json::object definition_with(const Schema& schema, const std::list<Field>& field
     if (schema.find(field.id) == nullptr) {
       entries.push_back(definition_of(field));
     } else if (*schema.find(field.id) != field) {
-      json::object& entry =
-          std::ranges::find_if(entries, [&](const json::value& it) { return it.at("id") == field.id; })
-              ->as_object();
+      json::object& entry = std::ranges::find_if(entries, [&](const json::value& it) {
+                              return it.at("id") == field.id;
+                            })->as_object();
       for (const auto& [key, value] : definition_of(field)) {
         entry[key] = value;
       }
@@ -82,7 +83,8 @@ class Fitter {
     if (field == fields_.end() || kind == Kind::replaces || kind == Kind::unsure) {
       return {};
     }
-    const bool set_aside = field->column.name != link->name && field->column.name != name_of(column);
+    const bool set_aside =
+        field->column.name != link->name && field->column.name != name_of(column);
     const bool holds = type_to_hold(column, field->column).has_value();
     if (kind == Kind::overlaps && holds && !set_aside && follows_rows_) {
       return objection({copy_again, "To go on with a new column instead, rename this one."},
@@ -99,7 +101,8 @@ class Fitter {
   /// For a column that has no field yet: takes that of its name, or adds one.
   Result<> find_home(std::size_t index) {
     const Column& column = columns_[index];
-    const std::string name = homes_[index] != nullptr ? homes_[index]->column.name : name_of(column);
+    const std::string name =
+        homes_[index] != nullptr ? homes_[index]->column.name : name_of(column);
     set_aside_former(name, index);
     if (homes_[index] != nullptr) {
       return {};
@@ -117,7 +120,8 @@ class Fitter {
       homes_[index] = &add_field(index);
     }
     const Structure::Field* const origin = origin_of(column);
-    if (follows_rows_ && lineages_[index].kind != Kind::same && origin != nullptr && origin->first_value) {
+    if (follows_rows_ && lineages_[index].kind != Kind::same && origin != nullptr &&
+        origin->first_value) {
       fitting_.fills[homes_[index]->id] = *origin->first_value;
     }
     return {};
@@ -129,11 +133,12 @@ class Fitter {
     Field& field = *homes_[index];
     const std::optional<Column> type = type_to_hold(column, field.column);
     if (!type) {
-      return fail(lasting_error(
-          fmt::format("has the column '{}' as {}, which cannot become {}", printable(field.column.name),
-                      type_text(field.column), type_text(usual_type(column))),
-          {"Rename that column in the table, and sinkd adds one of the new type.",
-           "Or leave it out with `exclude_columns`."}));
+      return fail(
+          lasting_error(fmt::format("has the column '{}' as {}, which cannot become {}",
+                                    printable(field.column.name), type_text(field.column),
+                                    type_text(usual_type(column))),
+                        {"Rename that column in the table, and sinkd adds one of the new type.",
+                         "Or leave it out with `exclude_columns`."}));
     }
     field.column = *type;
     field.required = field.required && !column.nullable && !settings_.marks_operations();
@@ -193,7 +198,8 @@ class Fitter {
     }
     if (follows_rows_ && kind == Kind::unsure) {
       return objection({fmt::format("If the source has renamed '{}', do the same in the table. If "
-                                    "not, add the new column there.", printable(link->name))},
+                                    "not, add the new column there.",
+                                    printable(link->name))},
                        "lacks the column '{}', which may be new or renamed", column.name);
     }
     const Structure::Field* const origin = origin_of(column);
@@ -210,8 +216,9 @@ class Fitter {
   }
 
   static std::unexpected<Error> no_values_for(const std::string& column) {
-    return objection({copy_again, "To go on with NULL in the old rows, add the column to the table."},
-                     "lacks the column '{}', and cannot be given the values of its old rows", column);
+    return objection(
+        {copy_again, "To go on with NULL in the old rows, add the column to the table."},
+        "lacks the column '{}', and cannot be given the values of its old rows", column);
   }
 
   /// A dropped column keeps its values, and gives up its name when the source uses that again.
@@ -245,7 +252,9 @@ class Fitter {
     return field;
   }
 
-  [[nodiscard]] bool is_home(const Field& field) const { return std::ranges::count(homes_, &field) > 0; }
+  [[nodiscard]] bool is_home(const Field& field) const {
+    return std::ranges::count(homes_, &field) > 0;
+  }
   [[nodiscard]] const Memory::Link* link_to(const Field& field) const {
     const auto found = std::ranges::find(memory_.links, field.id, &Memory::Link::field_id);
     return found == memory_.links.end() ? nullptr : &*found;

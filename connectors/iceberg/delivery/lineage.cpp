@@ -41,8 +41,8 @@ std::vector<Lineage> trace(const std::vector<Column>& columns, const Structure* 
     }
   };
   pair_up(same, [&](const Link& link, bool same_name, bool /*in_place*/, int number) {
-    return same_name && (link.number == number ||
-                         (!link.gone && (number == 0 || link.number == 0 || is_renamed_later(link))));
+    return same_name && (link.number == number || (!link.gone && (number == 0 || link.number == 0 ||
+                                                                  is_renamed_later(link))));
   });
   pair_up(same, [](const Link& link, bool /*same_name*/, bool /*in_place*/, int number) {
     return number != 0 && link.number == number;

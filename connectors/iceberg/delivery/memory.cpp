@@ -52,7 +52,8 @@ void Memory::note(const std::string& source, const Progress& defined, Delta& del
                                                   {"had_rows", had_rows},
                                                   {"storage", storage},
                                                   {"links", std::move(entries)}});
-  if (const auto known = defined.find(key_for(source)); known == defined.end() || known->second != text) {
+  if (const auto known = defined.find(key_for(source));
+      known == defined.end() || known->second != text) {
     delta[key_for(source)] = text;
   }
 }

@@ -21,8 +21,8 @@ struct Memory {
 
   std::string table;
   std::string uuid;
-  bool had_rows = false;  ///< When the job began, and kept them.
-  std::string storage;    ///< See Structure.
+  bool had_rows = false;    ///< When the job began, and kept them.
+  std::string storage;      ///< See Structure.
   std::vector<Link> links;  ///< In the source's order, then those that are gone.
 
   /// Nothing if the job is to begin with that table.

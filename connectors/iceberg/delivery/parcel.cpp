@@ -72,12 +72,13 @@ Parcel Parcel::read(std::string_view bytes, const Spec& spec) {
   avro::Header header;
   const Files files = read_manifest(bytes, {}, spec, &header);
   const json::value terms = json::parse(header.at(terms_key));
-  const auto later =
-      files.begin() + std::clamp<std::int64_t>(terms.at("earlier_files").as_int64(), 0, std::ssize(files));
+  const auto later = files.begin() + std::clamp<std::int64_t>(terms.at("earlier_files").as_int64(),
+                                                              0, std::ssize(files));
   return {.truncates = terms.at("truncates").as_bool(),
           .fills = read_fills(header.at(fills_key)),
           .earlier_files = {files.begin(), later},
-          .removals = read_removals(header.at(removals_key), value_to<std::vector<int>>(terms.at("key"))),
+          .removals =
+              read_removals(header.at(removals_key), value_to<std::vector<int>>(terms.at("key"))),
           .later_files = {later, files.end()},
           .copies_on_write = terms.at("copies_on_write").as_bool()};
 }

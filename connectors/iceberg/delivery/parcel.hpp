@@ -25,7 +25,7 @@ using Fills = std::map<int, std::string>;
 /// that whoever finds its receipt can publish it.
 struct Parcel {
   bool truncates = false;
-  Fills fills;  ///< Never together with rows.
+  Fills fills;          ///< Never together with rows.
   Files earlier_files;  ///< The removals apply to these, as to the rest of the table.
   Removals removals;
   Files later_files;

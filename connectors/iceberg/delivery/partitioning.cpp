@@ -19,7 +19,8 @@ std::string name_for(const Field& source, const Transform& transform, const Sche
   std::string name = source.column.name + '_' + transform.text();
   std::erase(name, ']');
   std::ranges::replace(name, '[', '_');
-  while (std::ranges::any_of(schema.fields, [&](const Field& it) { return it.column.name == name; })) {
+  while (
+      std::ranges::any_of(schema.fields, [&](const Field& it) { return it.column.name == name; })) {
     name += '_';
   }
   return name;
@@ -54,7 +55,8 @@ Result<PartitionField> field_for(const Partitioner& wanted, const Fitting& fitti
 /// A field keeps its id in every spec. Null if it is new.
 const PartitionField* earlier_use(const PartitionField& field, const Metadata& table) {
   for (const auto& [id, spec] : table.specs) {
-    const auto found = std::ranges::find_if(spec.fields, [&](const auto& it) { return are_alike(it, field); });
+    const auto found =
+        std::ranges::find_if(spec.fields, [&](const auto& it) { return are_alike(it, field); });
     if (found != spec.fields.end()) {
       return &*found;
     }

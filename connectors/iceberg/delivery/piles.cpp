@@ -78,7 +78,8 @@ Piles::Pile& Piles::pile_for(std::string_view row) {
   for (std::size_t part = 0; part < partition_.size(); ++part) {
     if (const std::size_t index = partition_columns_[part]; index < cells_.size()) {
       const Column& type = layout_.fields[index].column;
-      partition_[part] = layout_.spec.fields[part].transform.apply(scalar_in(cells_[index], type), type);
+      partition_[part] =
+          layout_.spec.fields[part].transform.apply(scalar_in(cells_[index], type), type);
     }
   }
   if (latest_ == piles_.end() || latest_->first != partition_) {

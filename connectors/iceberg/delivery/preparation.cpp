@@ -35,11 +35,12 @@ json::array updates_towards(const Fitting& fitting, const Spec& spec, const Meta
 }
 
 json::array same_design_as(const Metadata& table) {
-  return {{{"type", "assert-current-schema-id"}, {"current-schema-id", table.schema.id}},
-          {{"type", "assert-last-assigned-field-id"}, {"last-assigned-field-id", table.last_column_id}},
-          {{"type", "assert-default-spec-id"}, {"default-spec-id", table.default_spec_id}},
-          {{"type", "assert-last-assigned-partition-id"},
-           {"last-assigned-partition-id", table.last_partition_id}}};
+  return {
+      {{"type", "assert-current-schema-id"}, {"current-schema-id", table.schema.id}},
+      {{"type", "assert-last-assigned-field-id"}, {"last-assigned-field-id", table.last_column_id}},
+      {{"type", "assert-default-spec-id"}, {"default-spec-id", table.default_spec_id}},
+      {{"type", "assert-last-assigned-partition-id"},
+       {"last-assigned-partition-id", table.last_partition_id}}};
 }
 
 }  // namespace
@@ -78,16 +79,16 @@ Result<std::unique_ptr<Target>> Preparation::run(Control& control, Spool& spool,
                       .links = std::move(design->fitting.links)};
   memory.note(source_->full_name(), defined, delta);
   const bool may_collide = settings_.chooses_keys || (memory.had_rows && settings_.has_changes);
-  auto target = std::make_unique<Target>(
-      *head_, spool,
-      Layout{.source = source_,
-             .shape = shape_,
-             .fields = std::move(design->fitting.fields),
-             .spec = std::move(design->spec),
-             .upserts = !settings_.appends,
-             .copies_on_write = settings_.copies_on_write,
-             .copies_may_collide = may_collide && !source_->key.empty(),
-             .follows_spec = !placement_.partition_by});
+  auto target =
+      std::make_unique<Target>(*head_, spool,
+                               Layout{.source = source_,
+                                      .shape = shape_,
+                                      .fields = std::move(design->fitting.fields),
+                                      .spec = std::move(design->spec),
+                                      .upserts = !settings_.appends,
+                                      .copies_on_write = settings_.copies_on_write,
+                                      .copies_may_collide = may_collide && !source_->key.empty(),
+                                      .follows_spec = !placement_.partition_by});
   if (!memory_) {
     target->begin(truncates);
   } else if (!design->fitting.fills.empty()) {
@@ -103,14 +104,17 @@ Result<> Preparation::require_fit_source() const {
         {std::move(hint)}));
   };
   if (settings_.mirrors() && !source_->whole_rows_statement.empty()) {
-    return unfit("can leave large values out of its updates, and `envelope: upsert` needs whole rows",
-                 "Run: " + source_->whole_rows_statement);
+    return unfit(
+        "can leave large values out of its updates, and `envelope: upsert` needs whole rows",
+        "Run: " + source_->whole_rows_statement);
   }
-  if (shape_.has_changes && std::ranges::count(shape_.columns, formats::op_field, &Column::name) > 1) {
+  if (shape_.has_changes &&
+      std::ranges::count(shape_.columns, formats::op_field, &Column::name) > 1) {
     return unfit("has a column `_op`, which `envelope: append` adds",
                  "Leave it out with `exclude_columns`.");
   }
-  return shape_.columns.empty() ? unfit("has no columns", "Leave it out with `exclude`.") : Result<>();
+  return shape_.columns.empty() ? unfit("has no columns", "Leave it out with `exclude`.")
+                                : Result<>();
 }
 
 Result<> Preparation::look_up(const Progress& defined) {
@@ -125,7 +129,8 @@ Result<> Preparation::look_up(const Progress& defined) {
         fmt::format("'{}' has been going into '{}', and the configuration now names '{}'",
                     printable(source_->full_name()), printable(memory_->table),
                     printable(placement_.table.text())),
-        {fmt::format("Undo the edit, or start over with `sinkd reset {} --yes`.", session_.job.name)}));
+        {fmt::format("Undo the edit, or start over with `sinkd reset {} --yes`.",
+                     session_.job.name)}));
   }
   Result<std::optional<Head>> head =
       memory_ ? Head::load(session_, placement_.table, memory_->uuid, call_)
@@ -158,8 +163,9 @@ Result<bool> Preparation::admit_contents() const {
     return has_rows;
   }
   if (*has_rows && settings_.if_not_empty == IfNotEmpty::fail) {
-    return fail(table_error(placement_.table, "has rows already",
-                            {"Set `if_not_empty` to `append` or `truncate`, or name another table."}));
+    return fail(
+        table_error(placement_.table, "has rows already",
+                    {"Set `if_not_empty` to `append` or `truncate`, or name another table."}));
   }
   const Result<> readable = refuse_equality_deletes(*head_);
   return readable ? has_rows : fail(readable.error());
@@ -191,7 +197,8 @@ Result<> Preparation::create() {
   if (!head) {
     return fail(head.error());
   }
-  session_.job.log(LogLevel::info, fmt::format("created the table '{}'", printable(head->name().text())));
+  session_.job.log(LogLevel::info,
+                   fmt::format("created the table '{}'", printable(head->name().text())));
   head_ = std::move(*head);
   return {};
 }

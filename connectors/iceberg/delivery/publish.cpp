@@ -40,7 +40,8 @@ Result<std::optional<Parcel>> fetch_parcel(const Head& head, const Receipt& rece
 }
 
 /// The parcel's file, and those of its data files that the change has done without.
-std::vector<std::string> leftovers(const Receipt& receipt, const Parcel& parcel, const Change& change) {
+std::vector<std::string> leftovers(const Receipt& receipt, const Parcel& parcel,
+                                   const Change& change) {
   std::vector<std::string> locations{receipt.parcel};
   const std::set<FileRef> added(change.added.begin(), change.added.end());
   for (const FileRef& file : parcel.earlier_files) {
@@ -56,7 +57,8 @@ Result<bool> try_to_publish(Head& head, const Receipt& receipt) {
   if (marked == receipt.snapshot) {
     return true;
   }
-  if (std::ranges::count(receipt.follows, marked) == 0 || (!receipt.begins && !refuse_rollback(head))) {
+  if (std::ranges::count(receipt.follows, marked) == 0 ||
+      (!receipt.begins && !refuse_rollback(head))) {
     return fail(rolled_back(head));
   }
   const auto parcel = fetch_parcel(head, receipt);

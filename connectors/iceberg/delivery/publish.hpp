@@ -22,7 +22,8 @@ Result<> publish(Head& head, const Receipt& receipt);
 
 /// Publishes it, and tells the control table.
 Result<> settle(Session& session, Control& control, const Receipt& receipt, Call& call);
-/// Settles all that it can of earlier writers' commits. Of its errors, one that may pass counts first.
+/// Settles all that it can of earlier writers' commits. Of its errors, one that may pass counts
+/// first.
 Result<> publish_unsettled(Session& session, Control& control, Call& call);
 
 }  // namespace sinkd::iceberg

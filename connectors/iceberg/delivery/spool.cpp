@@ -1,7 +1,7 @@
 #include "connectors/iceberg/delivery/spool.hpp"
 
-#include <fmt/core.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -38,7 +38,8 @@ std::optional<Spool::Extent> Spool::put(std::string_view bytes) {
 
 Result<std::string> Spool::get(Extent extent) const {
   std::string bytes(extent.size, '\0');
-  if (::pread(::fileno(file_.get()), bytes.data(), bytes.size(), extent.offset) != std::ssize(bytes)) {
+  if (::pread(::fileno(file_.get()), bytes.data(), bytes.size(), extent.offset) !=
+      std::ssize(bytes)) {
     return fail(error_for("read"));
   }
   return bytes;

@@ -46,9 +46,10 @@ Result<Head> Target::inspect(Session& session, const Receipt* last, Call& call) 
   }
   // The next attempt fits the table afresh, and tells more if that fails.
   if (const Field* const misfit = first_misfit(layout_.fields, head->table().schema)) {
-    return fail(passing_error(fmt::format("someone has dropped or required the column '{}' of table '{}'",
-                                          printable(misfit->column.name), printable(name_.text())),
-                              {"Add a dropped column again, and make a required one optional."}));
+    return fail(
+        passing_error(fmt::format("someone has dropped or required the column '{}' of table '{}'",
+                                  printable(misfit->column.name), printable(name_.text())),
+                      {"Add a dropped column again, and make a required one optional."}));
   }
   if (layout_.follows_spec && !staging_) {
     layout_.spec = head->table().spec();
@@ -73,8 +74,9 @@ Result<Receipt> Target::seal(const Head& head, const Receipt* last) {
   parcel_.reset();
   sealed.copies_on_write = layout_.copies_on_write;
   Result<> done = staging_ ? std::exchange(staging_, nullptr)->seal(sealed, call) : Result<>();
-  done = done ? folder_.storage().write(receipt.parcel, sealed.bytes(head.table(), layout_.spec), call)
-              : done;
+  done =
+      done ? folder_.storage().write(receipt.parcel, sealed.bytes(head.table(), layout_.spec), call)
+           : done;
   done = done ? folder_.storage().sync(call) : done;
   return done ? Result<Receipt>(std::move(receipt)) : fail(done.error());
 }

@@ -31,7 +31,8 @@ class Unpacker {
       change_.drafts.push_back(file->path);
       change_.added.push_back(file);
     }
-    change_.added.insert(change_.added.end(), parcel_.later_files.begin(), parcel_.later_files.end());
+    change_.added.insert(change_.added.end(), parcel_.later_files.begin(),
+                         parcel_.later_files.end());
     return std::move(change_);
   }
 

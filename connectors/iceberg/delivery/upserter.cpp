@@ -81,7 +81,8 @@ class Upserter final : public Staging {
   void start_afresh() {
     tally_.emplace(!layout_.source->key.empty());
     copied_.emplace(layout_, folder_, spool_);
-    changed_.emplace(layout_, folder_, spool_, [this](std::uint32_t row) { return tally_->stays(row); });
+    changed_.emplace(layout_, folder_, spool_,
+                     [this](std::uint32_t row) { return tally_->stays(row); });
   }
 
   Outcome add(const Batch& batch, const Row& row) {

@@ -46,10 +46,13 @@ json::value avro_type(const Column& type, int id) {
 
 /// Readers go by the id, and Avro allows few names.
 std::string avro_name(const PartitionField& field) {
-  const auto is_letter = [](char it) { return it == '_' || ((it | 0x20) >= 'a' && (it | 0x20) <= 'z'); };
-  const bool legal =
-      !field.name.empty() && is_letter(field.name.front()) &&
-      std::ranges::all_of(field.name, [&](char it) { return is_letter(it) || (it >= '0' && it <= '9'); });
+  const auto is_letter = [](char it) {
+    return it == '_' || ((it | 0x20) >= 'a' && (it | 0x20) <= 'z');
+  };
+  const bool legal = !field.name.empty() && is_letter(field.name.front()) &&
+                     std::ranges::all_of(field.name, [&](char it) {
+                       return is_letter(it) || (it >= '0' && it <= '9');
+                     });
   return legal ? field.name : fmt::format("field_{}", field.id);
 }
 
@@ -58,12 +61,10 @@ json::object entry_schema(const Spec& spec) {
   for (const PartitionField& part : spec.fields) {
     partition.push_back(optional_field(avro_name(part), part.id, avro_type(part.type, part.id)));
   }
-  json::array file{field("content", 134, "int"),
-                   field("file_path", 100, "string"),
-                   field("file_format", 101, "string"),
-                   field("partition", 102, record("r102", partition)),
-                   field("record_count", 103, "long"),
-                   field("file_size_in_bytes", 104, "long")};
+  json::array file{
+      field("content", 134, "int"),        field("file_path", 100, "string"),
+      field("file_format", 101, "string"), field("partition", 102, record("r102", partition)),
+      field("record_count", 103, "long"),  field("file_size_in_bytes", 104, "long")};
   std::ranges::copy(Metrics::avro_fields(), std::back_inserter(file));
   file.push_back(optional_field("sort_order_id", 140, "int"));
   file.push_back(optional_field("referenced_data_file", 143, "string"));

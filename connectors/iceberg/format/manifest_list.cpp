@@ -9,8 +9,9 @@ using namespace avro;
 
 json::object list_schema() {
   const json::object summary = record(
-      "r508", {field("contains_null", 509, "boolean"), optional_field("contains_nan", 518, "boolean"),
-               optional_field("lower_bound", 510, "bytes"), optional_field("upper_bound", 511, "bytes")});
+      "r508",
+      {field("contains_null", 509, "boolean"), optional_field("contains_nan", 518, "boolean"),
+       optional_field("lower_bound", 510, "bytes"), optional_field("upper_bound", 511, "bytes")});
   return record(
       "manifest_file",
       {field("manifest_path", 500, "string"), field("manifest_length", 501, "long"),

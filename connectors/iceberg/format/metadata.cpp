@@ -59,7 +59,8 @@ std::optional<Column> latest_type_of(int id, const Schema& current, const json::
   return std::nullopt;
 }
 
-Result<Spec> read_spec(const json::value& entry, const Schema& current, const json::array& schemas) {
+Result<Spec> read_spec(const json::value& entry, const Schema& current,
+                       const json::array& schemas) {
   Spec spec{.id = entry.at("spec-id").to_number<int>()};
   for (const json::value& field : entry.at("fields").as_array()) {
     const int source_id = field.at("source-id").to_number<int>();
@@ -70,7 +71,8 @@ Result<Spec> read_spec(const json::value& entry, const Schema& current, const js
     if (!type) {
       return fail(lasting_error(
           fmt::format("has the partition field '{}', which sinkd cannot work out", printable(name)),
-          {"Use a table that is not partitioned by a float, a nested field or a custom transform."}));
+          {"Use a table that is not partitioned by a float, a nested field or a custom "
+           "transform."}));
     }
     spec.fields.push_back({.source_id = source_id,
                            .id = field.at("field-id").to_number<int>(),
@@ -108,16 +110,15 @@ Result<Metadata> read_or_throw(const json::object& file) {
              ? "Set the table's property `format-version` to 2, or name another table."
              : "Name another table: sinkd makes those that are missing."}));
   }
-  Metadata table{
-      .uuid = text_at(file, "table-uuid"),
-      .location = text_at(file, "location"),
-      .last_sequence = number_at(file, "last-sequence-number", 0),
-      .updated_unix_milliseconds = number_at(file, "last-updated-ms", 0),
-      .last_column_id = file.at("last-column-id").to_number<int>(),
-      .last_partition_id =
-          static_cast<int>(number_at(file, "last-partition-id", before_first_partition_id)),
-      .default_spec_id = file.at("default-spec-id").to_number<int>(),
-      .current = number_at(file, "current-snapshot-id", no_snapshot)};
+  Metadata table{.uuid = text_at(file, "table-uuid"),
+                 .location = text_at(file, "location"),
+                 .last_sequence = number_at(file, "last-sequence-number", 0),
+                 .updated_unix_milliseconds = number_at(file, "last-updated-ms", 0),
+                 .last_column_id = file.at("last-column-id").to_number<int>(),
+                 .last_partition_id = static_cast<int>(
+                     number_at(file, "last-partition-id", before_first_partition_id)),
+                 .default_spec_id = file.at("default-spec-id").to_number<int>(),
+                 .current = number_at(file, "current-snapshot-id", no_snapshot)};
   table.location.erase(table.location.find_last_not_of('/') + 1);
   const json::array& schemas = file.at("schemas").as_array();
   for (const json::value& schema : schemas) {
@@ -186,7 +187,8 @@ Result<Metadata> read_metadata(const json::object& file) {
 
 bool has_left_behind(const Metadata& table, SnapshotId id, std::int64_t sequence) {
   const std::vector<const Snapshot*> line = table.ancestry(table.current);
-  if (std::ranges::any_of(line, [&](const Snapshot* it) { return it->id == id || it->parent == id; })) {
+  if (std::ranges::any_of(line,
+                          [&](const Snapshot* it) { return it->id == id || it->parent == id; })) {
     return false;
   }
   if (line.empty() || line.back()->sequence <= sequence) {

@@ -48,7 +48,8 @@ std::uint32_t murmur3(std::string_view bytes) {
 
 Int128 bucket_of(const Scalar& value, const Column& type, std::int32_t buckets) {
   const Column as_long{.type = Type::int64};
-  const std::uint32_t hash = murmur3(bound_bytes(value, type.type == Type::decimal ? type : as_long));
+  const std::uint32_t hash =
+      murmur3(bound_bytes(value, type.type == Type::decimal ? type : as_long));
   return static_cast<std::int32_t>(hash & 0x7fffffffU) % buckets;
 }
 
@@ -150,8 +151,8 @@ Scalar Transform::apply(Scalar value, const Column& type) const {
 }
 
 std::string_view first_characters(std::string_view utf8, std::size_t count) {
-  const auto* const end = std::ranges::find_if(
-      utf8, [&](char byte) { return (byte & 0xc0) != 0x80 && count-- == 0; });
+  const auto* const end =
+      std::ranges::find_if(utf8, [&](char byte) { return (byte & 0xc0) != 0x80 && count-- == 0; });
   return {utf8.begin(), end};
 }
 

@@ -103,7 +103,8 @@ json::object definition_of(const Field& field) {
                         {"element", type},
                         {"element-required", false}};
   }
-  return {{"id", field.id}, {"name", field.column.name}, {"required", field.required}, {"type", type}};
+  return {
+      {"id", field.id}, {"name", field.column.name}, {"required", field.required}, {"type", type}};
 }
 
 std::string type_text(const Column& type) {

@@ -28,7 +28,8 @@ bool are_untouched(std::span<const Group> groups, const Contents& now) {
     const auto found = live.find(part.data->path);
     return found != live.end() && paths_of(found->second->deletes) == paths_of(part.deletes);
   };
-  return std::ranges::all_of(groups, [&](const Group& it) { return std::ranges::all_of(it, is_untouched); });
+  return std::ranges::all_of(
+      groups, [&](const Group& it) { return std::ranges::all_of(it, is_untouched); });
 }
 
 std::size_t count_of(const Files& files, Content content) {
@@ -45,7 +46,8 @@ Tidied Compactor::merge_files(const Round& round) {
     return change ? Tidied() : fail(change.error());
   }
   const std::size_t merged = count_of((*change)->removed, Content::data);
-  return Report{merged, fmt::format("compacted {} data files into {}", merged, (*change)->added.size())};
+  return Report{merged,
+                fmt::format("compacted {} data files into {}", merged, (*change)->added.size())};
 }
 
 Tidied Compactor::fold_deletes(const Round& round) {
@@ -104,15 +106,17 @@ Result<std::optional<Change>> Compactor::replace(const Round& round, std::span<c
     return std::nullopt;
   }
   bool overtaken = false;
-  const Result<> ended = until_uncontested(head, [&, schema = head.table().schema.id]() -> Result<bool> {
-    const Result<bool> committed = round.commit(change);
-    if (!committed || *committed) {
-      return committed;
-    }
-    const Result<Contents> now = contents_of(head);
-    overtaken = now && (head.table().schema.id != schema || !are_untouched(groups.first(done), *now));
-    return now ? Result<bool>(overtaken) : fail(now.error());
-  });
+  const Result<> ended =
+      until_uncontested(head, [&, schema = head.table().schema.id]() -> Result<bool> {
+        const Result<bool> committed = round.commit(change);
+        if (!committed || *committed) {
+          return committed;
+        }
+        const Result<Contents> now = contents_of(head);
+        overtaken =
+            now && (head.table().schema.id != schema || !are_untouched(groups.first(done), *now));
+        return now ? Result<bool>(overtaken) : fail(now.error());
+      });
   if (!ended) {
     return fail(ended.error());
   }

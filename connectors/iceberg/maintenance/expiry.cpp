@@ -15,7 +15,8 @@ namespace {
 std::vector<const Snapshot*> guards_of(const Metadata& table, std::span<const Snapshot> expired) {
   const std::vector<const Snapshot*> line = table.ancestry(table.current);
   const auto is_older = [&](const Snapshot& it) { return it.sequence < line.back()->sequence; };
-  if (!line.empty() && line.size() == table.snapshots.size() && std::ranges::all_of(expired, is_older)) {
+  if (!line.empty() && line.size() == table.snapshots.size() &&
+      std::ranges::all_of(expired, is_older)) {
     return {line.back(), line.front()};
   }
   std::vector<const Snapshot*> all;
@@ -25,12 +26,14 @@ std::vector<const Snapshot*> guards_of(const Metadata& table, std::span<const Sn
   return all;
 }
 
-Result<std::vector<std::string>> files_only_in(const Head& head, std::span<const Snapshot> expired) {
+Result<std::vector<std::string>> files_only_in(const Head& head,
+                                               std::span<const Snapshot> expired) {
   Reach reach;
   std::unordered_set<std::string> seen;
   Result<> walked;
   for (const Snapshot* const guard : guards_of(head.table(), expired)) {
-    walked = walked ? reach.walk(head, *guard, [&](const auto& it) { seen.insert(name_in(it)); }) : walked;
+    walked = walked ? reach.walk(head, *guard, [&](const auto& it) { seen.insert(name_in(it)); })
+                    : walked;
   }
   std::vector<std::string> locations;
   const auto collect = [&](const std::string& location) {
@@ -55,23 +58,27 @@ Tidied expire_snapshots(const Round& round, const Retention& retention) {
     return {};
   }
   std::vector<Snapshot> expired(ids.size());
-  std::ranges::transform(ids, expired.begin(), [&](SnapshotId id) { return *head.table().find(id); });
+  std::ranges::transform(ids, expired.begin(),
+                         [&](SnapshotId id) { return *head.table().find(id); });
   json::array same_refs;
   for (const auto& [name, ref] : head.table().other_refs) {
     same_refs.push_back(requirement_on_ref(name, ref.snapshot));
   }
-  const json::object update{{"action", "remove-snapshots"}, {"snapshot-ids", json::value_from(ids)}};
+  const json::object update{{"action", "remove-snapshots"},
+                            {"snapshot-ids", json::value_from(ids)}};
   const Result<bool> committed = head.commit(json::array{update}, same_refs);
   if (!committed || !*committed) {
     return committed ? Tidied() : fail(committed.error());
   }
   std::erase_if(expired, [&](const Snapshot& it) { return head.table().find(it.id) != nullptr; });
   const auto files = files_only_in(head, expired);
-  const Result<> removed = files ? head.folder().storage().remove(*files, head.call()) : fail(files.error());
+  const Result<> removed =
+      files ? head.folder().storage().remove(*files, head.call()) : fail(files.error());
   if (!removed) {
     return fail(removed.error());
   }
-  return Report{files->size(), fmt::format("expired {} snapshots, with {} files", expired.size(), files->size())};
+  return Report{files->size(),
+                fmt::format("expired {} snapshots, with {} files", expired.size(), files->size())};
 }
 
 }  // namespace sinkd::iceberg

@@ -68,9 +68,10 @@ void Keeper::note_failure(std::size_t step, const Round& round, const Error& err
   setback.retry_at = std::chrono::steady_clock::now() + setback.pause;
   const JobContext& job = round.head.session().job;
   job.upkeep.add(steps[step], {.failures = 1});
-  job.log(LogLevel::warning, fmt::format("maintenance ({}) of '{}' failed, and is put off for {}: {}",
-                                         steps[step], printable(round.head.name().text()),
-                                         duration_text(setback.pause), error.cause));
+  job.log(
+      LogLevel::warning,
+      fmt::format("maintenance ({}) of '{}' failed, and is put off for {}: {}", steps[step],
+                  printable(round.head.name().text()), duration_text(setback.pause), error.cause));
 }
 
 }  // namespace sinkd::iceberg

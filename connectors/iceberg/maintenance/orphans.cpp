@@ -20,7 +20,8 @@ Tidied OrphanSweep::advance(const Round& round) {
   const auto values = std::views::values(*suspects_);
   const std::vector<std::string> orphans(values.begin(), values.end());
   suspects_->clear();
-  if (const Result<> removed = round.head.folder().storage().remove(orphans, round.head.call()); !removed) {
+  if (const Result<> removed = round.head.folder().storage().remove(orphans, round.head.call());
+      !removed) {
     return fail(removed.error());
   }
   return Report{orphans.size(), fmt::format("removed {} orphaned files", orphans.size())};
@@ -39,7 +40,8 @@ Result<> OrphanSweep::list_suspects(const Head& head) {
 }
 
 Result<bool> OrphanSweep::clear_suspects(const Round& round) {
-  const Instant end = std::min(round.deadline, std::chrono::steady_clock::now() + std::chrono::seconds(1));
+  const Instant end =
+      std::min(round.deadline, std::chrono::steady_clock::now() + std::chrono::seconds(1));
   const auto clear = [&](const std::string& location) { suspects_->erase(name_in(location)); };
   bool has_moved = false;
   for (const auto& [id, snapshot] : round.head.table().snapshots) {

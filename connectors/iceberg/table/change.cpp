@@ -30,7 +30,9 @@ Result<Rearrangement> rearrange(const Head& head, const Change& change) {
   for (const FileRef& file : change.removed) {
     removed.insert(file->path);
   }
-  const auto goes = [&](const FileRef& it) { return change.truncates || removed.contains(it->path); };
+  const auto goes = [&](const FileRef& it) {
+    return change.truncates || removed.contains(it->path);
+  };
   Rearrangement next;
   for (const FileRef& file : change.added) {
     next.add(Status::added, file);
@@ -76,7 +78,8 @@ Result<std::vector<Manifest>> write_manifests(const Head& head, const Rearrangem
       Manifest& manifest = manifests.emplace_back(summary_of(spec, entries, snapshot));
       manifest.path = head.folder().new_manifest();
       manifest.bytes = std::ssize(bytes);
-      if (auto written = head.folder().storage().write(manifest.path, bytes, head.call()); !written) {
+      if (auto written = head.folder().storage().write(manifest.path, bytes, head.call());
+          !written) {
         return fail(written.error());
       }
     }
@@ -117,8 +120,8 @@ Result<bool> commit_change(Head& head, const Change& change) {
   manifests->insert(manifests->end(), next->kept.begin(), next->kept.end());
 
   Storage& storage = head.folder().storage();
-  Result<> written = storage.write(snapshot.manifest_list,
-                                   manifest_list_bytes(*manifests, snapshot), head.call());
+  Result<> written =
+      storage.write(snapshot.manifest_list, manifest_list_bytes(*manifests, snapshot), head.call());
   written = written ? storage.sync(head.call()) : written;
   if (!written) {
     return fail(written.error());

@@ -23,7 +23,8 @@ struct Change {
   std::vector<std::string> drafts;
 };
 
-/// Makes the files durable, then tries once. False if another's commit came first: see Head::commit.
+/// Makes the files durable, then tries once. False if another's commit came first: see
+/// Head::commit.
 Result<bool> commit_change(Head& head, const Change& change);
 
 }  // namespace sinkd::iceberg

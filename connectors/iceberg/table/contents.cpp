@@ -25,7 +25,8 @@ bool is_by_equality(const FileRef& file) {
 }
 
 bool applies(const File& deletes, const File& data) {
-  const bool same_partition = deletes.spec_id == data.spec_id && deletes.partition == data.partition;
+  const bool same_partition =
+      deletes.spec_id == data.spec_id && deletes.partition == data.partition;
   return deletes.content == Content::equality_deletes
              ? data.sequence < deletes.sequence && (same_partition || deletes.partition.empty())
              : data.sequence <= deletes.sequence && same_partition;
@@ -50,7 +51,8 @@ std::int64_t Part::deleted_rows() const {
 
 Result<Contents> contents_of(const Head& head) {
   const auto manifests = head.manifests();
-  const Result<Files> data = manifests ? live_files(head, *manifests, false) : fail(manifests.error());
+  const Result<Files> data =
+      manifests ? live_files(head, *manifests, false) : fail(manifests.error());
   const Result<Files> deletes = data ? live_files(head, *manifests, true) : data;
   if (!deletes) {
     return fail(deletes.error());
@@ -87,7 +89,8 @@ Result<Contents> contents_of(const Head& head) {
 
 Result<> refuse_equality_deletes(const Head& head) {
   const auto manifests = head.manifests();
-  const Result<Files> deletes = manifests ? live_files(head, *manifests, true) : fail(manifests.error());
+  const Result<Files> deletes =
+      manifests ? live_files(head, *manifests, true) : fail(manifests.error());
   if (!deletes) {
     return fail(deletes.error());
   }

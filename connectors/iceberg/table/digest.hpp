@@ -13,7 +13,8 @@ struct evp_md_ctx_st;
 namespace sinkd::iceberg {
 
 /// Stands for a key, and stays the same when its columns are widened. That of one whole number is
-/// exact and sorts as that does; any other is half of a SHA-256, so that no one can make two collide.
+/// exact and sorts as that does; any other is half of a SHA-256, so that no one can make two
+/// collide.
 using Digest = std::array<std::uint32_t, 4>;
 
 class Digester {

@@ -31,9 +31,9 @@ std::string Folder::new_manifest_list(SnapshotId snapshot) const {
 Result<std::vector<std::string>> Folder::own_files(Call& call) const {
   using Listing = std::pair<std::string, std::string>;
   std::vector<std::string> locations;
-  for (const auto& [folder, prefix] : {Listing(location_ + "/data", uuid_start_),
-                                       Listing(location_ + "/metadata", uuid_start_),
-                                       Listing(location_ + "/metadata", "snap-")}) {
+  for (const auto& [folder, prefix] :
+       {Listing(location_ + "/data", uuid_start_), Listing(location_ + "/metadata", uuid_start_),
+        Listing(location_ + "/metadata", "snap-")}) {
     const auto names = storage_->list(folder, prefix, call);
     if (!names) {
       return fail(names.error());

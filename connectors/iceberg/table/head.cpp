@@ -151,10 +151,10 @@ Result<> until_uncontested(const Head& head, const std::function<Result<bool>()>
     // Writers that retry in step would collide again.
     std::this_thread::sleep_for(Duration(random_id() % (count * pause_step_milliseconds)));
   }
-  return fail(passing_error(
-      fmt::format("the catalog keeps refusing commits to '{}' as conflicts",
-                  printable(head.name().text())),
-      {"If many programs write to this table, have them commit less often."}));
+  return fail(
+      passing_error(fmt::format("the catalog keeps refusing commits to '{}' as conflicts",
+                                printable(head.name().text())),
+                    {"If many programs write to this table, have them commit less often."}));
 }
 
 }  // namespace sinkd::iceberg

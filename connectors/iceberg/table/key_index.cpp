@@ -43,12 +43,14 @@ std::uint64_t checksum_of(const Items& items) {
 
 template <typename Items>
 void put(std::ostream& out, const Items& items) {
-  out.write(reinterpret_cast<const char*>(items.data()), std::ssize(std::as_bytes(std::span(items))));
+  out.write(reinterpret_cast<const char*>(items.data()),
+            std::ssize(std::as_bytes(std::span(items))));
 }
 
 template <typename Items>
 bool take(std::istream& in, Items& items) {
-  return !in.read(reinterpret_cast<char*>(items.data()), std::ssize(std::as_bytes(std::span(items))))
+  return !in.read(reinterpret_cast<char*>(items.data()),
+                  std::ssize(std::as_bytes(std::span(items))))
               .fail();
 }
 

@@ -13,7 +13,9 @@ constexpr std::int64_t small_file_bytes = 2 << 20;
 const Fields& delete_fields() {
   static const Fields fields{
       {.column = {.name = "file_path"}, .id = deleted_path_id, .required = true},
-      {.column = {.name = "pos", .type = Type::int64}, .id = deleted_position_id, .required = true}};
+      {.column = {.name = "pos", .type = Type::int64},
+       .id = deleted_position_id,
+       .required = true}};
   return fields;
 }
 
@@ -63,7 +65,8 @@ Result<Deleted> read_deleted(const Head& head, const Part& part) {
   const auto mark = [&](std::string_view rows) -> Result<> {
     while (!rows.empty()) {
       std::string_view cells = cells_of(take_row(rows));
-      if (take_cell(cells, delete_fields().front().column) != path || cells.size() == sizeof(Mark)) {
+      if (take_cell(cells, delete_fields().front().column) != path ||
+          cells.size() == sizeof(Mark)) {
         continue;
       }
       const auto position = value_at<std::uint64_t>(cells.substr(sizeof(Mark)));

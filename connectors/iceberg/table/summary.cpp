@@ -10,8 +10,10 @@ Summary::Summary(const Metadata& table, std::span<const Manifest> manifests)
               {"total-equality-deletes", 0}},
       total_bytes_(table.current == no_snapshot ? 0 : table.find(table.current)->total_bytes) {
   for (const Manifest& manifest : manifests) {
-    counts_[manifest.of_deletes ? "total-delete-files" : "total-data-files"] += manifest.live_files();
-    counts_[manifest.of_deletes ? "total-position-deletes" : "total-records"] += manifest.live_rows();
+    counts_[manifest.of_deletes ? "total-delete-files" : "total-data-files"] +=
+        manifest.live_files();
+    counts_[manifest.of_deletes ? "total-position-deletes" : "total-records"] +=
+        manifest.live_rows();
   }
 }
 

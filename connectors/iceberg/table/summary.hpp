@@ -7,7 +7,8 @@
 
 namespace sinkd::iceberg {
 
-/// The `summary` of a new snapshot. Engines plan by its totals, and pick snapshots by its operation.
+/// The `summary` of a new snapshot. Engines plan by its totals, and pick snapshots by its
+/// operation.
 class Summary {
  public:
   /// `manifests` are the new snapshot's, and `table` is from before it.

@@ -32,7 +32,8 @@ class Input final : public arrow::io::RandomAccessFile {
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t size) override {
     const auto offset = static_cast<std::uint64_t>(position_);
     Result<std::string> bytes = file_.read(
-        offset, std::min(static_cast<std::uint64_t>(size), file_.size - std::min(offset, file_.size)));
+        offset,
+        std::min(static_cast<std::uint64_t>(size), file_.size - std::min(offset, file_.size)));
     if (!bytes) {
       error = bytes.error();
       return arrow::Status::IOError("unreadable");
@@ -174,7 +175,8 @@ bool counts_microseconds(const parquet::LogicalType& type) {
   return type.is_time()
              ? static_cast<const parquet::TimeLogicalType&>(type).time_unit() == microseconds
              : type.is_timestamp() &&
-                   static_cast<const parquet::TimestampLogicalType&>(type).time_unit() == microseconds;
+                   static_cast<const parquet::TimestampLogicalType&>(type).time_unit() ==
+                       microseconds;
 }
 
 bool reads_as(const parquet::ColumnDescriptor& stored, const Column& column) {

@@ -84,7 +84,8 @@ void add_statistics(const parquet::FileMetaData& file, int index, FileFacts::OfC
   bool bounded = true;
   for (int group = 0; group < file.num_row_groups(); ++group) {
     const auto chunk = file.RowGroup(group)->ColumnChunk(index);
-    const auto part = std::static_pointer_cast<parquet::TypedStatistics<Stored>>(chunk->statistics());
+    const auto part =
+        std::static_pointer_cast<parquet::TypedStatistics<Stored>>(chunk->statistics());
     facts.bytes += chunk->total_compressed_size();
     facts.nulls += part->null_count();
     // Arrow leaves out a bound that is very long.
