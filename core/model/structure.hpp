@@ -116,6 +116,7 @@ struct Structure {
   std::string comment;
   std::vector<std::string> triggers;  ///< Their names.
   std::string storage;  ///< Changes when the table is rewritten, which loses each `first_value`.
+  std::uint64_t bytes = 0;  ///< That its rows take, roughly.
   /// Types and sequences that the job's globs match, though no table may use them.
   Needs neighbours;
   /// What no copy brings along, for `check` to list: `view public.big_orders`.

@@ -82,6 +82,22 @@ def test_a_load_brings_the_schema_and_can_be_repeated(copy: Copy) -> None:
         copy.assert_same_schema()
 
 
+def test_a_large_table_gets_its_key_at_the_end_of_its_load(copy: Copy) -> None:
+    copy.source.execute(
+        "CREATE TABLE large (id int PRIMARY KEY, body text) WITH (fillfactor = 10);"
+        "INSERT INTO large SELECT i, repeat('x', 500) FROM generate_series(1, 9000) i"
+    )
+    copy.source.create_orders("a_small")
+    copy.configure("load", limits={"number_of_events": 5000})
+    keys = "SELECT conname FROM pg_constraint WHERE conname IN ('a_small_pkey', 'large_pkey')"
+
+    copy.daemon.run("stream", "run", copy.name)
+    assert copy.target.column(keys) == ["a_small_pkey"]
+    copy.load()
+    copy.assert_equal()
+    copy.assert_same_schema()
+
+
 def test_tables_that_were_there_with_their_foreign_keys_are_followed(copy: Copy) -> None:
     copy.source.execute(shop.SCHEMA)
     copy.target.execute(shop.SCHEMA)

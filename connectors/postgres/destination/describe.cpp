@@ -52,6 +52,7 @@ void add_table(Found& found, Answer& row) {
   found.structure.comment = row.text();
   found.id = row.text();
   found.structure.storage = row.text();
+  found.structure.bytes = row.number<std::uint64_t>();
 }
 
 void add_partition_column(Found& found, Answer& row) {

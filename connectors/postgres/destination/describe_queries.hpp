@@ -29,7 +29,8 @@ constexpr std::string_view tables = R"(
       (SELECT 'SET (' || string_agg(format('%I = %L', option_name, option_value), ', ') || ')'
        FROM pg_options_to_table(f.reloptions))) END,
     obj_description(f.oid, 'pg_class'), f.tableoid || '/' || f.oid || '/0',
-    min(nullif(f.relfilenode, 0)) OVER (PARTITION BY f.place)
+    min(nullif(f.relfilenode, 0)) OVER (PARTITION BY f.place),
+    sum(pg_relation_size(f.oid)) OVER (PARTITION BY f.place)
   FROM family f LEFT JOIN family p ON (p.place, p.oid) = (f.place, f.parent)
   ORDER BY f.place, f.level, f.relname)";
 

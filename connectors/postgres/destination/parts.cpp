@@ -107,11 +107,24 @@ class Fitter {
   std::map<std::string, MadePart> made_;
 };
 
+/// An index is built much faster than it is kept up. A load only adds rows, and those of one table
+/// with that very key cannot collide.
+bool key_can_wait(const Target& target, const Site& site, const Settings& settings) {
+  constexpr std::uint64_t least_bytes = 64 << 20;
+  const Structure* const source = target.table->structure.get();
+  return !settings.has_changes && settings.if_not_empty == IfNotEmpty::fail && source != nullptr &&
+         source->bytes >= least_bytes && std::ranges::any_of(source->parts, &Part::is_key) &&
+         std::ranges::count(site.targets, target.name, &Target::name) == 1;
+}
+
 /// The source's definition is ahead of the rows that are on their way. So a rule that is newer than
 /// the copy waits for the finish, as does one that holds only at the end of a transaction.
-Phase phase_of(const Part& part, const Target& target, const Site& site) {
+Phase phase_of(const Part& part, const Target& target, const Site& site, const Settings& settings) {
+  if (part.is_key) {
+    return key_can_wait(target, site, settings) ? Phase::copied : Phase::created;
+  }
   const bool is_new_table = target.begins && !(target.standing && target.standing->has_rows);
-  if (part.is_key || (part.kind == Kind::check && part.validated && is_new_table)) {
+  if (part.kind == Kind::check && part.validated && is_new_table) {
     return Phase::created;
   }
   const bool is_late = target.memory && target.memory->indexed && part.kind != Kind::index;
@@ -183,8 +196,9 @@ void add_parts(Script& script, const Target& target, Phase phase, const Progress
   Fitter fitter(script, target, made);
   for (const Part& part : target.blueprint.parts) {
     const Part& whole = fitter.whole_of(part);
-    if (part.kind != Kind::foreign_key && phase_of(whole, target, script.site()) <= phase &&
-        !fitter.has(whole) && !fitter.has(part)) {
+    if (part.kind != Kind::foreign_key &&
+        phase_of(whole, target, script.site(), settings) <= phase && !fitter.has(whole) &&
+        !fitter.has(part)) {
       fitter.add(part, part.definition, lagging);
     }
   }
