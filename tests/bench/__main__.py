@@ -1,100 +1,49 @@
-"""The command line behind scripts/bench."""
+"""The command line behind scripts/bench. Each workload returns the figures that miss their aims."""
 
 import argparse
 import signal
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 
-from bench import history, idle_memory, load, logs, orders, resting
+from bench import chart, cores, history, idle_memory, latency, load, logs, orders, resting, tenfold
 from bench.iceberg import commits, speed, upserts
 from bench.measure import describe_machine
-from harness import Kafka
-from testbed.kafka import FULL_SPEED_JVM, KafkaBroker
+from bench.servers import fast_kafka
+from bench.targets import latest_ratios
+from harness.daemon import ROOT
 
-ICEBERG_PARTS = ("load", "upserts", "partitions", "line-commits", "change-commits")
-
-
-def count(text: str) -> int:
-    if (number := int(text.replace(",", ""))) < 1:
-        raise ValueError(text)
-    return number
+LINES, ROWS, CHANGES, ROUNDS = 3_000_000, 2_000_000, 1_000_000, 3
 
 
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="scripts/bench")
-    workloads = parser.add_subparsers(dest="workload", required=True)
-    log = workloads.add_parser("logs")
-    log.add_argument("--lines", type=count, default=3_000_000)
-    log.add_argument("--rounds", type=count, default=5)
-    log.add_argument("--idle", type=count, default=60)
-    table = workloads.add_parser("postgres")
-    table.add_argument("--rows", type=count, default=2_000_000)
-    table.add_argument("--changes", type=count, default=1_000_000)
-    table.add_argument("--transaction", type=count, default=1000)
-    table.add_argument("--rounds", type=count, default=3)
-    table.add_argument("--alone", action="store_true")
-    copy = workloads.add_parser("load")
-    copy.add_argument("--rows", type=count, default=2_000_000)
-    copy.add_argument("--changes", type=count, default=1_000_000)
-    copy.add_argument("--wide-rows", type=count, default=300)
-    copy.add_argument("--rounds", type=count, default=3)
-    service = workloads.add_parser("service")
-    service.add_argument("--rows", type=count, default=1_000_000)
-    service.add_argument("--rounds", type=count, default=3)
-    service.add_argument("--backlog", type=count, default=500_000)
-    service.add_argument("--idle", type=count, default=15)
-    service.add_argument("--only", choices=("history", "memory"))
-    lake = workloads.add_parser("iceberg")
-    lake.add_argument("--rows", type=count, default=2_000_000)
-    lake.add_argument("--rounds", type=count, default=3)
-    lake.add_argument("--big-rows", type=count, default=20_000_000)
-    lake.add_argument("--changes", type=count, default=1_000_000)
-    lake.add_argument("--partitions", type=count, default=1000)
-    lake.add_argument("--commits", type=count, default=5000)
-    lake.add_argument("--only", choices=ICEBERG_PARTS, action="append")
-    return parser.parse_args()
-
-
-@contextmanager
-def fast_kafka(folder: Path) -> Iterator[Kafka]:
-    settings = {"log.segment.delete.delay.ms": 0}
-    with KafkaBroker(folder / "kafka", settings=settings, jvm=FULL_SPEED_JVM) as broker:
-        yield Kafka(broker.address)
-
-
-def measure_logs(folder: Path, options: argparse.Namespace) -> None:
+def measure_logs(folder: Path, options: Namespace) -> list[str]:
     with fast_kafka(folder) as kafka:
-        logs.compare(folder, kafka, options.lines, options.rounds)
+        misses = logs.compare(folder, kafka, options.lines, options.rounds)
         resting.measure(folder, kafka, options.idle, options.rounds)
+    return misses
 
 
-def measure_postgres(folder: Path, options: argparse.Namespace) -> None:
-    size = orders.Size(options.rows, options.changes, options.transaction)
+def measure_postgres(folder: Path, options: Namespace) -> list[str]:
+    work = orders.Work(options.rows, options.changes, options.transaction)
     with fast_kafka(folder) as kafka:
-        orders.compare(folder, kafka, size, options.rounds, alone=options.alone)
+        return orders.compare(folder, kafka, work, options.rounds)
 
 
-def measure_load(folder: Path, options: argparse.Namespace) -> None:
+def measure_latency(folder: Path, options: Namespace) -> list[str]:
+    with fast_kafka(folder) as kafka:
+        return latency.compare(folder, kafka, options.seconds, options.rounds)
+
+
+def measure_load(folder: Path, options: Namespace) -> list[str]:
     size = load.Size(options.rows, options.changes, options.wide_rows)
-    load.compare(folder, size, options.rounds)
+    return load.compare(folder, size, options.rounds)
 
 
-def measure_service(folder: Path, options: argparse.Namespace) -> None:
+def measure_iceberg(folder: Path, options: Namespace) -> list[str]:
     misses = []
-    if options.only != "memory":
-        misses += history.measure(folder, options.rows, options.rounds)
-    if options.only != "history":
-        with fast_kafka(folder) as kafka:
-            misses += idle_memory.measure(folder, kafka, options.backlog, options.idle)
-    assert not misses, "\n".join(misses)
-
-
-def measure_iceberg(folder: Path, options: argparse.Namespace) -> None:
-    misses = []
-    for part in options.only or ICEBERG_PARTS:
+    for part in options.only:
         match part:
             case "load":
                 misses += speed.measure(folder, options.rows, options.rounds)
@@ -107,24 +56,88 @@ def measure_iceberg(folder: Path, options: argparse.Namespace) -> None:
                 misses += commits.measure_lines(folder, options.commits)
             case "change-commits":
                 misses += commits.measure_changes(folder, options.commits)
-    assert not misses, "\n".join(misses)
+    return misses
 
 
-WORKLOADS = {
-    "logs": measure_logs,
-    "postgres": measure_postgres,
-    "load": measure_load,
-    "service": measure_service,
-    "iceberg": measure_iceberg,
-}
+def measure_shapes(folder: Path, options: Namespace) -> list[str]:
+    misses = []
+    if "sinks" in options.only:
+        cores.measure(folder, LINES)
+    with fast_kafka(folder) as kafka:
+        if "logs" in options.only:
+            misses += logs.compare_shapes(folder, kafka, options.rounds)
+        if "postgres" in options.only:
+            misses += orders.compare_shapes(folder, kafka, options.rounds)
+    return misses
+
+
+def measure_tenfold(folder: Path, options: Namespace) -> list[str]:
+    size = tenfold.Size(options.lines, options.rows, options.changes)
+    return tenfold.measure(folder, size, options.only)
+
+
+def measure_service(folder: Path, options: Namespace) -> list[str]:
+    misses = []
+    if "history" in options.only:
+        misses += history.measure(folder, options.rows, options.rounds)
+    if "memory" in options.only:
+        with fast_kafka(folder) as kafka:
+            misses += idle_memory.measure(folder, kafka, options.backlog, options.idle)
+    return misses
+
+
+def draw_chart(_folder: Path, _options: Namespace) -> list[str]:
+    chart.draw(latest_ratios(), ROOT / "docs/performance.svg")
+    return []
+
+
+def count(text: str) -> int:
+    if (number := int(text.replace(",", ""))) < 1:
+        raise ValueError(text)
+    return number
+
+
+def parse_workloads() -> list[Namespace]:
+    """The one that the command line names, or else all."""
+    parser = argparse.ArgumentParser(prog="scripts/bench")
+    workloads = parser.add_subparsers(dest="workload", required=True)
+
+    def add(
+        name: str, run: Callable[[Path, Namespace], list[str]], *parts: str, **defaults: int
+    ) -> None:
+        workload = workloads.add_parser(name)
+        workload.set_defaults(run=run, parts=parts, only=None)
+        if parts:
+            workload.add_argument("--only", choices=parts, action="append")
+        for key, default in defaults.items():
+            workload.add_argument("--" + key.replace("_", "-"), type=count, default=default)
+
+    table = {"rows": ROWS, "changes": CHANGES, "rounds": ROUNDS}
+    add("logs", measure_logs, lines=LINES, rounds=ROUNDS, idle=60)
+    add("postgres", measure_postgres, **table, transaction=1000)
+    add("latency", measure_latency, seconds=10, rounds=ROUNDS)
+    add("load", measure_load, **table, wide_rows=300)
+    lake_parts = ("load", "upserts", "partitions", "line-commits", "change-commits")
+    lake = {"big_rows": 20_000_000, "partitions": 1000, "commits": 5000}
+    add("iceberg", measure_iceberg, *lake_parts, **table, **lake)
+    add("shapes", measure_shapes, "sinks", "logs", "postgres", rounds=ROUNDS)
+    add("tenfold", measure_tenfold, *tenfold.PARTS, lines=LINES, rows=ROWS, changes=CHANGES)
+    service = {"rows": 1_000_000, "rounds": ROUNDS, "backlog": 500_000, "idle": 15}
+    add("service", measure_service, "history", "memory", **service)
+    add("chart", draw_chart)
+    commands = [sys.argv[1:]] if sys.argv[1:] else [[name] for name in workloads.choices]
+    return [parser.parse_args(command) for command in commands]
 
 
 def main() -> None:
-    options = parse_options()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    print(describe_machine())
-    with tempfile.TemporaryDirectory(prefix="sinkd-bench-") as scratch:
-        WORKLOADS[options.workload](Path(scratch), options)
+    misses = []
+    for options in parse_workloads():
+        options.only = options.only or options.parts
+        print(f"\n== {options.workload}, on {describe_machine()}\n")
+        with tempfile.TemporaryDirectory(prefix="sinkd-bench-") as scratch:
+            misses += options.run(Path(scratch), options)
+    assert not misses, "\n".join(misses)
 
 
 try:

@@ -2,19 +2,22 @@
 
 import shlex
 import subprocess
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bench.measure import Figures, print_comparison, print_table, run_to_its_end
-from bench.workload import CHANGES_A_STEP, ORDERS_TABLE, change_orders, insert_orders
+from bench import targets
+from bench.measure import Figures, print_comparison, print_table, rate, run_to_its_end, turns
+from bench.servers import POSTGRES_SETTINGS
+from bench.workload import CHANGES_A_STEP, ORDERS_TABLE, change_orders, create_orders
 from harness import Daemon, Database, unique_name
 from testbed import PostgresServer, temporary_postgres
 from testbed.postgres import PROGRAMS
 
+WORK = "A load into PostgreSQL"
 WARM_UP_ROWS = 200_000
-SERVER_SETTINGS = {"max_wal_size": "8GB", "autovacuum": "off"}
+TARGETS = {"COPY into COPY": 0.9, "pgcopydb": 1}
 
 Command = Sequence[str | Path]
 
@@ -37,23 +40,21 @@ class Bench:
         self._source = source
         self._target = target
 
-    def loads(self, rows: int, rounds: int, label: str) -> dict[str, list[Figures]]:
+    def loads(self, rows: int, rounds: int, names: Sequence[str]) -> dict[str, list[Figures]]:
         source = self._orders(rows)
         expected = digest(source, "orders")
         movers: dict[str, Callable[[Database], Command]] = {
             "sinkd": lambda target: self._stream(source, target, "load"),
-            "COPY": lambda target: piped_copy(source, target),
+            "COPY into COPY": lambda target: piped_copy(source, target),
             "pgcopydb": lambda target: self._pgcopydb(source, target),
         }
-        results: dict[str, list[Figures]] = {name: [] for name in movers}
-        for number in range(1, rounds + 1):
-            for name in sorted(movers, reverse=number % 2 == 0):
-                target = Database(self._target)
-                figures = self._measure(movers[name](target), rows, f"{label} {number}: {name}")
-                assert digest(target, "orders") == expected, f"the copy by {name} differs"
-                assert target.rows("SELECT FROM pg_constraint WHERE conname = 'orders_pkey'")
-                results[name].append(figures)
-                target.drop()
+        results: dict[str, list[Figures]] = {name: [] for name in names}
+        for name in turns(names, rounds):
+            target = Database(self._target)
+            results[name].append(self._measure(movers[name](target), rows, name))
+            assert digest(target, "orders") == expected, f"the copy by {name} differs"
+            assert target.rows("SELECT FROM pg_constraint WHERE conname = 'orders_pkey'")
+            target.drop()
         source.drop()
         return results
 
@@ -62,8 +63,8 @@ class Bench:
         rows = changes // 2
         source = self._orders(rows)
         source.execute("CREATE PUBLICATION peer FOR TABLE orders")
-        targets = [Database(self._target) for _ in range(rounds)]
-        for target in targets:
+        copies = [Database(self._target) for _ in range(rounds)]
+        for target in copies:
             run_to_its_end(self._stream(source, target, "cdc", events=rows), rows)
             source.execute(
                 f"SELECT pg_create_logical_replication_slot('{target.name}', 'pgoutput')"
@@ -73,14 +74,13 @@ class Bench:
         expected = digest(source, "orders")
 
         results: dict[str, list[Figures]] = {"sinkd": [], "pg_recvlogical": []}
-        for number, target in enumerate(targets, start=1):
+        for number, target in enumerate(copies, start=1):
             commands = {
                 "sinkd": self._stream(source, target, "cdc", events=changes),
                 "pg_recvlogical": receive_logical(source, target.name, end),
             }
             for name in sorted(commands, reverse=number % 2 == 0):
-                label = f"changes {number}: {name}"
-                results[name].append(self._measure(commands[name], changes, label))
+                results[name].append(self._measure(commands[name], changes, name))
             assert digest(target, "orders") == expected, "the changed copy differs"
             target.drop()
         source.drop()
@@ -110,16 +110,14 @@ class Bench:
 
     def _orders(self, rows: int) -> Database:
         database = Database(self._source)
-        database.execute(ORDERS_TABLE)
-        insert_orders(database, 1, rows, rows)
-        database.execute("VACUUM (FREEZE, ANALYZE) orders", "CHECKPOINT")
+        create_orders(database, rows)
         return database
 
     def _measure(self, command: Command, records: int, label: str) -> Figures:
         checkpoint: Command = [PROGRAMS / "psql", "-Xq", self._target.url(), "-c", "CHECKPOINT"]
         subprocess.run(checkpoint, check=True)
         figures = run_to_its_end(command, records)
-        print(f"{label:26} {figures.rate:9,.0f} rows/s", flush=True)
+        print(f"  {label:14} {figures.rate:9,.0f} rows/s", flush=True)
         return figures
 
     def _stream(
@@ -169,16 +167,24 @@ def receive_logical(source: Database, slot: str, end: str) -> Command:
     return [PROGRAMS / "pg_recvlogical", "-d", source.url(), "--slot", slot, *options, *until]
 
 
-def compare(folder: Path, size: Size, rounds: int) -> None:
-    changes = max(size.changes // CHANGES_A_STEP, 1) * CHANGES_A_STEP
-    with ExitStack() as cleanup:
-        source, target = (
-            cleanup.enter_context(temporary_postgres(settings=SERVER_SETTINGS)) for _ in range(2)
-        )
+@contextmanager
+def two_servers(folder: Path) -> Iterator[Bench]:
+    with (
+        temporary_postgres(settings=POSTGRES_SETTINGS) as source,
+        temporary_postgres(settings=POSTGRES_SETTINGS) as target,
+    ):
         print(f"Two servers of PostgreSQL {source.major_version}, with fsync off")
-        bench = Bench(folder, source, target)
-        bench.loads(min(size.rows, WARM_UP_ROWS), 1, "warm-up")
-        loads = bench.loads(size.rows, rounds, "load")
+        yield Bench(folder, source, target)
+
+
+def compare(folder: Path, size: Size, rounds: int) -> list[str]:
+    changes = max(size.changes // CHANGES_A_STEP, 1) * CHANGES_A_STEP
+    with two_servers(folder) as bench:
+        print("Warming up")
+        bench.loads(min(size.rows, WARM_UP_ROWS), 1, ["sinkd", *TARGETS])
+        print("Loads")
+        loads = bench.loads(size.rows, rounds, ["sinkd", *TARGETS])
+        print("Changes")
         backlogs = bench.backlogs(changes, rounds)
         wide = bench.wide_rows(size.wide_rows)
 
@@ -190,3 +196,10 @@ def compare(folder: Path, size: Size, rounds: int) -> None:
     print(f"\n{size.wide_rows:,} rows of 1 MB, once:\n")
     table = [[label, f"{it.rate:,.0f}", f"{it.peak_mib:.1f}"] for label, it in wide.items()]
     print_table([["", "rows/s", "peak MiB"], *table])
+
+    misses = []
+    for peer, target in TARGETS.items():
+        ratios = targets.ratios(loads["sinkd"], loads[peer], rate)
+        misses += targets.beside(WORK, peer, ratios, target)
+    ratios = targets.ratios(backlogs["sinkd"], backlogs["pg_recvlogical"], rate)
+    return misses + targets.beside("Changes into PostgreSQL", "pg_recvlogical", ratios)

@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +27,20 @@ class Figures(NamedTuple):
 
 # The heading and the decimal places of each of the figures.
 _FIGURES = (("{}s/s", 0), ("{}s/s without start-up", 0), ("CPU µs a {}", 2), ("peak MiB", 1))
+
+
+def rate(figures: Figures) -> float:
+    return figures.rate
+
+
+def flowing_rate(figures: Figures) -> float:
+    return figures.flowing_rate
+
+
+def turns(movers: Collection[str], rounds: int) -> Iterator[str]:
+    """Each mover once a round, and every second round in reverse."""
+    for number in range(rounds):
+        yield from sorted(movers, reverse=number % 2 == 1)
 
 
 def cpu_seconds(pid: int) -> float:
@@ -120,20 +134,20 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 def print_comparison(rounds_by_mover: Mapping[str, Sequence[Figures]], unit: str) -> None:
-    """A column for each mover, then sinkd's ratio to each of the others within a round."""
+    """A line for each mover, then for sinkd's ratio to each of the others within a round."""
     peers = [name for name in rounds_by_mover if name != "sinkd"]
-    table = [["", *rounds_by_mover, *(f"sinkd / {peer}" for peer in peers)]]
+    columns = [["", *rounds_by_mover, *(f"sinkd / {peer}" for peer in peers)]]
     for index, (heading, digits) in enumerate(_FIGURES):
         values = {name: [one[index] for one in rounds] for name, rounds in rounds_by_mover.items()}
         if not any(values["sinkd"]):
             continue
-        row = [heading.format(unit), *(spread(column, digits) for column in values.values())]
+        column = [heading.format(unit), *(spread(it, digits) for it in values.values())]
         for peer in peers:
             pairs = zip(values["sinkd"], values[peer], strict=True)
             ratios = [ours / theirs for ours, theirs in pairs if theirs]
-            row.append(spread(ratios, 2) if ratios else "-")
-        table.append(row)
-    print_table(table)
+            column.append(spread(ratios, 2) if ratios else "-")
+        columns.append(column)
+    print_table(list(zip(*columns, strict=True)))
 
 
 def describe_machine() -> str:

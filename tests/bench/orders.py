@@ -1,118 +1,86 @@
-"""A table into a topic, its snapshot and then a backlog of inserts: sinkd beside Debezium."""
+"""A table into a topic, its snapshot and then a backlog of changes: sinkd beside Debezium."""
 
 import json
-from abc import ABC, abstractmethod
-from contextlib import ExitStack, closing
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.measure import Figures, print_comparison, watch
-from bench.workload import ORDERS_AS_SENT, ORDERS_TABLE, insert_orders
+from bench import targets
+from bench.measure import Figures, flowing_rate, print_comparison, turns, watch
+from bench.servers import empty_database, tuned_connect
+from bench.table_movers import Debezium, Mover, Sinkd, remove_job, topic_of
+from bench.workload import ORDERS_AS_SENT, change_orders, create_orders, insert_orders
 from harness import Daemon, Database, Kafka, eventually, unique_name
-from testbed import ConnectWorker, temporary_postgres
 
-WARM_UP_ROWS = 500_000
+SNAPSHOT = "A snapshot into Kafka"
+CHANGES = "Changes into Kafka"
+MEMORY_LIMIT_MIB = 80
 COMPARED_WHOLE_EVERY = 1000
-
-# Without synchronized scans, Debezium's snapshot always begins at the first row.
-SERVER_SETTINGS = {"max_wal_size": "4GB", "synchronize_seqscans": "off"}
-
-CONNECT_JVM = ("-Xmx1g", "-XX:+UseParallelGC")
-CONNECT_TUNING = {
-    "exactly.once.source.support": "enabled",
-    "offset.flush.interval.ms": None,
-    "producer.compression.type": "lz4",
-    "producer.batch.size": "1000000",
-    "producer.linger.ms": "50",
-}
-DEBEZIUM_TUNING = {
-    "exactly.once.support": "required",
-    "decimal.handling.mode": "string",
-    "max.batch.size": 16384,
-    "max.queue.size": 65536,
-    "poll.interval.ms": 5,
-    "snapshot.fetch.size": 20000,
-}
+TOMBSTONE = b""
 
 
-class Size(NamedTuple):
+class Work(NamedTuple):
     rows: int
     changes: int
-    transaction: int
+    transaction: int = 1000
+    columns: int = 10
+    mixed: bool = False
+
+    def records(self) -> Counter[bytes]:
+        """By their `op`. A backlog always ends with an insert."""
+        if not self.mixed:
+            return Counter({b"r": self.rows, b"c": self.changes})
+        tenth = self.changes // 10
+        changes = {b"c": 5 * tenth + 1, b"u": 3 * tenth, b"d": 2 * tenth, TOMBSTONE: 2 * tenth}
+        return Counter({b"r": self.rows, **changes})
 
 
-def topic_of(name: str) -> str:
-    return f"{name}.public.orders"
+WARM_UP = Work(300_000, 300_000)
+# Each is named for its snapshot, if that is of interest, and for its changes.
+SHAPES = {
+    ("A snapshot of 100 columns", "Changes to 100 columns"): Work(100_000, 50_000, columns=100),
+    ("", "One-row transactions"): Work(1000, 100_000, transaction=1),
+    ("", "Inserts, updates and deletes"): Work(100_000, 200_000, mixed=True),
+}
 
 
-class Mover(ABC):
-    """`name` is that of a job, and of its slot and publication."""
+class Phases(NamedTuple):
+    """Each mover's rounds."""
 
-    @abstractmethod
-    def launch(self, name: str) -> int:
-        """Begins the job, or resumes it. Returns the id of the process that does the work."""
-
-    @abstractmethod
-    def stop(self, name: str) -> None: ...
-
-
-class Sinkd(Mover):
-    def __init__(self, daemon: Daemon, kafka: Kafka, database: Database) -> None:
-        self._daemon = daemon
-        self._connections = {
-            "kafka": {"type": "kafka", "brokers": [kafka.address]},
-            "shop": {"type": "postgres", "url": database.url(), "id_prefix": "bench_"},
-        }
-
-    def launch(self, name: str) -> int:
-        sink = {
-            "from": {"connection": "shop", "table": "orders"},
-            "into": {"connection": "kafka", "topic": topic_of(name)},
-        }
-        sinks = {name.removeprefix("bench_"): sink}
-        self._daemon.launch({"connections": self._connections, "sinks": sinks})
-        return self._daemon.pid
-
-    def stop(self, name: str) -> None:
-        self._daemon.stop()
-
-
-class Debezium(Mover):
-    """One worker serves every round, so that Java has compiled it."""
-
-    def __init__(self, worker: ConnectWorker, database: Database) -> None:
-        self._worker = worker
-        self._database = database
-
-    def launch(self, name: str) -> int:
-        self._worker.capture(name, self._database.server, self._database.name, DEBEZIUM_TUNING)
-        assert self._worker.pid, self._worker.log.read_text()
-        return self._worker.pid
-
-    def stop(self, name: str) -> None:
-        self._worker.remove(name)
+    snapshot: dict[str, list[Figures]]
+    changes: dict[str, list[Figures]]
 
 
 class Run:
     """One mover's turn, into a new topic with one partition. It leaves the table as it was."""
 
-    def __init__(self, mover: Mover, kafka: Kafka, database: Database, size: Size) -> None:
+    def __init__(self, mover: Mover, kafka: Kafka, database: Database, work: Work) -> None:
         self._mover = mover
         self._kafka = kafka
         self._database = database
-        self._size = size
+        self._work = work
         self._name = unique_name("bench")
         self._topic = topic_of(self._name)
 
-    def perform(self) -> dict[str, Figures]:
-        rows, changes, transaction = self._size
+    def perform(self) -> tuple[Figures, Figures]:
+        work, records = self._work, self._work.records()
+        last_id = work.rows + records[b"c"]
         self._kafka.create_topic(self._topic)
-        snapshot = self._move(rows, last_id=rows)
-        insert_orders(self._database, rows + 1, rows + changes, transaction)
-        backlog = self._move(changes, last_id=rows + changes)
+        snapshot = self._move(work.rows, work.rows)
+        if work.mixed:
+            change_orders(self._database, work.rows, work.changes)
+        first_id = last_id if work.mixed else work.rows + 1
+        insert_orders(self._database, first_id, last_id, work.transaction)
+        backlog = self._move(records.total() - work.rows, last_id)
         self._verify()
-        self._clean_up()
-        return {"snapshot": snapshot, "changes": backlog}
+        remove_job(self._name, self._kafka, self._database)
+        if work.mixed:
+            create_orders(self._database, work.rows)
+        else:
+            self._database.execute(f"DELETE FROM orders WHERE id > {work.rows}", "VACUUM orders")
+        return snapshot, backlog
 
     def _move(self, records: int, last_id: int) -> Figures:
         start = self._kafka.end_offsets(self._topic)[0]
@@ -121,7 +89,7 @@ class Run:
         # Commit markers take offsets too, so the last few rows may still be on their way.
         def last_has_arrived() -> bool:
             tail = self._kafka.messages(self._topic, start=start + records - 1)
-            return _key(last_id) in [message.key() for message in tail]
+            return last_id in [id_in(message.key()) for message in tail]
 
         eventually(last_has_arrived, f"order {last_id:,}")
         self._mover.stop(self._name)
@@ -129,73 +97,83 @@ class Run:
         return figures
 
     def _verify(self) -> None:
+        records: Counter[bytes] = Counter()
+        replayed, newest = {}, 0
+        for message in self._kafka.messages(self._topic):
+            number, value = id_in(message.key()), message.value() or b""
+            op = value.rpartition(b'"op":"')[2][:1]
+            records[op] += 1
+            if op in (b"r", b"c"):
+                newest += 1
+                assert number == newest, f"order {number:,} came in the place of {newest:,}"
+            if value and number % COMPARED_WHOLE_EVERY == 1:
+                replayed[number] = json.loads(value)["after"]
+        assert records == self._work.records(), f"the topic has {records}"
         sample = self._database.column(f"{ORDERS_AS_SENT} WHERE id % {COMPARED_WHOLE_EVERY} = 1")
-        whole = {row["id"]: row for row in sample}
-        number = 0
-        for number, message in enumerate(self._kafka.messages(self._topic), start=1):
-            value = message.value() or b""
-            op = b'"op":"r"' if number <= self._size.rows else b'"op":"c"'
-            assert message.key() == _key(number) and op in value, f"record {number:,} is {value!r}"
-            if row := whole.get(number):
-                assert json.loads(value)["after"] == row, f"{value!r} is not {row}"
-        assert number == self._size.rows + self._size.changes, f"only {number:,} records arrived"
-
-    def _clean_up(self) -> None:
-        self._kafka.delete_topic(self._topic)
-        self._database.execute(
-            f"SELECT pg_drop_replication_slot('{self._name}')",
-            f"DROP PUBLICATION {self._name}",
-            f"DELETE FROM orders WHERE id > {self._size.rows}",
-            "VACUUM orders",
-        )
+        table = {row["id"]: row for row in sample}
+        for number in replayed | table:
+            assert replayed.get(number) == table.get(number), f"order {number:,} differs"
 
 
-def _key(number: int) -> bytes:
-    return b'{"id":%d}' % number
-
-
-# By phase, then by mover.
-Results = dict[str, dict[str, list[Figures]]]
+def id_in(key: bytes | None) -> int:
+    return int((key or b"")[len('{"id":') : -1])
 
 
 def race(
-    movers: dict[str, Mover], kafka: Kafka, database: Database, size: Size, rounds: int, label: str
-) -> Results:
-    database.execute("DROP TABLE IF EXISTS orders", ORDERS_TABLE)
-    insert_orders(database, 1, size.rows, size.rows)
-    database.execute("VACUUM (FREEZE, ANALYZE) orders", "CHECKPOINT")
-    results: Results = {phase: {name: [] for name in movers} for phase in ("snapshot", "changes")}
-    for number in range(1, rounds + 1):
-        for name in sorted(movers, reverse=number % 2 == 0):
-            for phase, figures in Run(movers[name], kafka, database, size).perform().items():
-                results[phase][name].append(figures)
-                rate = f"{figures.flowing_rate:9,.0f} rows/s"
-                print(f"{label} {number}: {name:8} {phase:8} {rate}", flush=True)
+    movers: Mapping[str, Mover], kafka: Kafka, database: Database, work: Work, rounds: int
+) -> Phases:
+    create_orders(database, work.rows, work.columns)
+    results = Phases({name: [] for name in movers}, {name: [] for name in movers})
+    for name in turns(movers, rounds):
+        snapshot, changes = Run(movers[name], kafka, database, work).perform()
+        results.snapshot[name].append(snapshot)
+        results.changes[name].append(changes)
+        rates = f"{snapshot.flowing_rate:9,.0f} rows/s, {changes.flowing_rate:9,.0f} changes/s"
+        print(f"  {name:8} {rates}", flush=True)
     return results
 
 
-def compare(folder: Path, kafka: Kafka, size: Size, rounds: int, *, alone: bool) -> None:
-    with ExitStack() as cleanup:
-        database = Database(cleanup.enter_context(temporary_postgres(settings=SERVER_SETTINGS)))
-        print(f"PostgreSQL {database.value('SHOW server_version')}")
-        movers: dict[str, Mover] = {}
-        if not alone:
-            worker = ConnectWorker(
-                folder / "connect", kafka.address, settings=CONNECT_TUNING, jvm=CONNECT_JVM
-            )
-            movers["Debezium"] = Debezium(cleanup.enter_context(worker), database)
-        daemon = cleanup.enter_context(closing(Daemon(folder / "sinkd")))
-        movers["sinkd"] = Sinkd(daemon, kafka, database)
-
-        warm_up = Size(*(min(number, WARM_UP_ROWS) for number in size))
+@contextmanager
+def _warm_movers(folder: Path, kafka: Kafka) -> Iterator[tuple[dict[str, Mover], Database]]:
+    with (
+        empty_database() as database,
+        tuned_connect(folder, kafka) as worker,
+        closing(Daemon(folder / unique_name("sinkd"))) as daemon,
+    ):
+        print(f"Warming up, with PostgreSQL {database.value('SHOW server_version')}")
+        movers = {"sinkd": Sinkd(daemon, kafka, database), "Debezium": Debezium(worker, database)}
         try:
-            race(movers, kafka, database, warm_up, 1, "warm-up")
-            results = race(movers, kafka, database, size, rounds, "round")
+            race(movers, kafka, database, WARM_UP, 1)
+            yield movers, database
         except AssertionError as failure:
             raise AssertionError(f"{failure}\n{daemon.log}") from failure
 
-    print(f"\nEach row arrived once, in order. Median (least to most) of {rounds} rounds.")
-    print(f"\nA snapshot of {size.rows:,} rows:\n")
-    print_comparison(results["snapshot"], "row")
-    print(f"\nA backlog of {size.changes:,} inserts, {size.transaction:,} a transaction:\n")
-    print_comparison(results["changes"], "row")
+
+def compare(folder: Path, kafka: Kafka, work: Work, rounds: int) -> list[str]:
+    with _warm_movers(folder, kafka) as (movers, database):
+        print(f"\n{work.rows:,} rows, then {work.changes:,} inserts")
+        snapshot, changes = race(movers, kafka, database, work, rounds)
+    return (
+        _judge(SNAPSHOT, snapshot, 7)
+        + _judge(CHANGES, changes, 3)
+        + targets.cpu_within(CHANGES, changes["sinkd"], changes["Debezium"], 0.1)
+    )
+
+
+def compare_shapes(folder: Path, kafka: Kafka, rounds: int) -> list[str]:
+    misses = []
+    with _warm_movers(folder, kafka) as (movers, database):
+        for titles, work in SHAPES.items():
+            print(f"\n{titles[1]}: {work.rows:,} rows, then {work.changes:,} changes")
+            phases = race(movers, kafka, database, work, rounds)
+            for title, results in zip(titles, phases, strict=True):
+                misses += _judge(title, results) if title else []
+    return misses
+
+
+def _judge(work: str, results: dict[str, list[Figures]], target: float | None = None) -> list[str]:
+    print(f"\n{work}. Each record arrived once. Median (least to most) of the rounds:\n")
+    print_comparison(results, "record")
+    ratios = targets.ratios(results["sinkd"], results["Debezium"], flowing_rate)
+    misses = targets.beside(work, "Debezium", ratios, target)
+    return misses + targets.memory_within(work, results["sinkd"], MEMORY_LIMIT_MIB)

@@ -16,6 +16,8 @@ _AGENTS = (
 # Far more than fit in a compressor's window, so that repeating them does not flatter lz4.
 _DISTINCT_REQUESTS = 100_000
 
+_FURTHER_COLUMNS = ("int DEFAULT random() * 1e6", "text DEFAULT left(md5(random()::text), 8)")
+
 ORDERS_TABLE = """
 CREATE TABLE orders (
   id bigint PRIMARY KEY, customer_id int, status text, total numeric(12, 2), currency char(3),
@@ -62,10 +64,16 @@ def _request(rng: random.Random, second: int) -> str:
     )
 
 
-def write_access_log(path: Path, lines: int) -> None:
-    """Numbered web-server lines of about 196 bytes, each with six quotes; the same every time."""
+def write_access_log(path: Path, lines: int, width: int = 0) -> None:
+    """Numbered web-server lines of about 196 bytes, each with six quotes; the same every time.
+
+    With `width`, the same text is cut into lines of that many bytes.
+    """
     rng = random.Random(1)
     requests = [_request(rng, n // 100) for n in range(min(lines, _DISTINCT_REQUESTS))]
+    if width:
+        text, size = " ".join(requests), width - len("000000000 \n")
+        requests = [text[start : start + size] for start in range(0, len(text) - size, size)]
     with path.open("w") as log:
         log.writelines(f"{n:09} {requests[n % len(requests)]}\n" for n in range(lines))
 
@@ -77,6 +85,18 @@ def default_config(log: Path, address: str, name: str) -> dict[str, Any]:
         "connections": {"kafka": {"type": "kafka", "brokers": [address]}},
         "sinks": {name: sink},
     }
+
+
+def create_orders(database: Database, rows: int, columns: int = 10) -> None:
+    """In the place of any that there are."""
+    further = [f"ALTER TABLE orders ADD c{n} {_FURTHER_COLUMNS[n % 2]}" for n in range(10, columns)]
+    database.execute("DROP TABLE IF EXISTS orders", ORDERS_TABLE, *further)
+    insert_orders(database, 1, rows, 1_000_000)
+    database.execute("VACUUM (FREEZE, ANALYZE) orders", "CHECKPOINT")
+
+
+def insert_order(connection: Connection, number: int) -> None:
+    connection.execute(_INSERT_ORDERS, (number, number))
 
 
 def insert_orders(database: Database, first: int, last: int, per_transaction: int) -> None:

@@ -67,6 +67,11 @@ class ConnectWorker(Server):
         }
         self.request("PUT", f"/connectors/{name}/config", config)
 
+    def tail(self, name: str, file: Path, settings: Mapping[str, object]) -> None:
+        """Starts Kafka's own connector for a file. `name` is also its topic."""
+        config = {"connector.class": "FileStreamSource", "file": str(file), "topic": name}
+        self.request("PUT", f"/connectors/{name}/config", {**config, **settings})
+
     def remove(self, name: str) -> None:
         """Its slot and publication stay. It lets go of the slot a moment later."""
         self.request("DELETE", f"/connectors/{name}")

@@ -1,16 +1,17 @@
 """A load of orders: sinkd beside COPY to nowhere, and beside a pyarrow and pyiceberg script."""
 
-import statistics
 import sys
 from pathlib import Path
 
+from bench import targets
 from bench.iceberg.warehouse import TABLE, Warehouse, memory_misses, orders
 from bench.load import Command
-from bench.measure import Figures, print_comparison, run_to_its_end
+from bench.measure import Figures, flowing_rate, print_comparison, run_to_its_end, turns
 from harness import Database
 from testbed.postgres import PROGRAMS
 
-LEAST_SHARE_OF_COPY = 0.4
+WORK = "A load into Iceberg"
+TARGETS = {"COPY to nowhere": 0.5, "a pyiceberg script": None}
 
 _SCRIPT = (sys.executable, "-P", str(Path(__file__).with_name("script.py")))
 
@@ -41,23 +42,21 @@ def by_script(folder: Path, source: Database, rows: int) -> Figures:
     return figures._replace(flowing_rate=rows / (rows / figures.rate - start_up_s))
 
 
-MOVERS = {"sinkd": by_sinkd, "COPY": by_copy, "script": by_script}
+MOVERS = {"sinkd": by_sinkd, "COPY to nowhere": by_copy, "a pyiceberg script": by_script}
 
 
 def measure(folder: Path, rows: int, rounds: int) -> list[str]:
     results: dict[str, list[Figures]] = {name: [] for name in MOVERS}
     with orders(rows) as source:
         by_copy(folder, source, rows)  # Warms the server up.
-        for number in range(1, rounds + 1):
-            for name in sorted(MOVERS, reverse=number % 2 == 0):
-                results[name].append(figures := MOVERS[name](folder, source, rows))
-                print(f"load {number}: {name:8} {figures.rate:9,.0f} rows/s", flush=True)
+        for name in turns(MOVERS, rounds):
+            results[name].append(figures := MOVERS[name](folder, source, rows))
+            print(f"  {name:18} {figures.rate:9,.0f} rows/s", flush=True)
 
     print(f"\nA load of {rows:,} rows. Median (least to most) of {rounds} rounds:\n")
     print_comparison(results, "row")
-    misses = memory_misses("a load", max(figures.peak_mib for figures in results["sinkd"]))
-    pairs = zip(results["sinkd"], results["COPY"], strict=True)
-    share = statistics.median(ours.rate / copy.rate for ours, copy in pairs)
-    if share < LEAST_SHARE_OF_COPY:
-        misses.append(f"a load has {share:.2f} of COPY's rate, under {LEAST_SHARE_OF_COPY}")
+    misses = memory_misses(WORK, max(figures.peak_mib for figures in results["sinkd"]))
+    for peer, target in TARGETS.items():
+        ratios = targets.ratios(results["sinkd"], results[peer], flowing_rate)
+        misses += targets.beside(WORK, peer, ratios, target)
     return misses

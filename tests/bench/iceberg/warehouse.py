@@ -11,10 +11,10 @@ import pyarrow.compute
 from pyiceberg.catalog.sql import SqlCatalog
 from pyiceberg.table import Table
 
-from bench.load import SERVER_SETTINGS
-from bench.workload import ORDERS_TABLE, insert_orders
+from bench import targets
+from bench.servers import empty_database
+from bench.workload import create_orders
 from harness import Daemon, Database, unique_name
-from testbed import temporary_postgres
 
 TABLE = "shop.orders"
 MEMORY_LIMIT_MIB = 256
@@ -77,14 +77,11 @@ class Warehouse:
 @contextmanager
 def orders(rows: int) -> Iterator[Database]:
     """On a server of their own, and fit for upserts."""
-    with temporary_postgres(settings=SERVER_SETTINGS) as server:
-        database = Database(server)
-        database.execute(ORDERS_TABLE, "ALTER TABLE orders REPLICA IDENTITY FULL")
-        insert_orders(database, 1, rows, 1_000_000)
-        database.execute("VACUUM (FREEZE, ANALYZE) orders", "CHECKPOINT")
+    with empty_database() as database:
+        create_orders(database, rows)
+        database.execute("ALTER TABLE orders REPLICA IDENTITY FULL")
         yield database
 
 
 def memory_misses(what: str, peak_mib: float) -> list[str]:
-    too_much = f"{what} takes {peak_mib:.0f} MiB, over {MEMORY_LIMIT_MIB}"
-    return [too_much] if peak_mib > MEMORY_LIMIT_MIB else []
+    return targets.at_most(f"{what}: peak MiB", peak_mib, MEMORY_LIMIT_MIB)
