@@ -11,7 +11,9 @@ namespace sinkd {
 config::Connectors all_connectors() {
   config::Endpoints local_files = directory::endpoints(file::selects);
   local_files.source = file::endpoints().source;
-  return {.by_type = {{"iceberg", iceberg::connection}, {"kafka", kafka::connection}, {"postgres", postgres::connection}},
+  return {.by_type = {{"iceberg", iceberg::connection},
+                      {"kafka", kafka::connection},
+                      {"postgres", postgres::connection}},
           .without_connection = local_files};
 }
 
