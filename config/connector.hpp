@@ -37,6 +37,7 @@ struct JobEntry {
   std::vector<Override> overrides;
   /// For the destination to go by. Its `system` is empty after a mistake.
   SourcePlan source;
+  Start start = Start::beginning;  ///< Likewise.
 };
 
 /// What one connection can do; the rest is left empty. The loader fills in each plan's

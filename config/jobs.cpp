@@ -127,14 +127,15 @@ JobPlan read_job(const std::string& name, const Value& job, const std::optional<
   if (!entry.source.system.empty() && !entry.source.has_tables) {
     refuse_table_keys(job);
   }
+  entry.start = job["snapshot"].boolean(entry.source.default_start == Start::beginning)
+                    ? Start::beginning
+                    : Start::present;
   JobPlan plan{.name = name,
                .source = entry.source,
                .destination = connections.destination(entry),
                .stream = stream};
   plan.cluster = job["cluster"].text(plan.cluster);
-  plan.start = job["snapshot"].boolean(plan.source.default_start == Start::beginning)
-                   ? Start::beginning
-                   : Start::present;
+  plan.start = entry.start;
   const Duration usual_interval =
       plan.destination.default_commit_interval.value_or(plan.source.default_commit_interval);
   plan.commit_interval = std::min(job["commit_interval"].duration(usual_interval),

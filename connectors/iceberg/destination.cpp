@@ -7,6 +7,7 @@
 #include "connectors/iceberg/delivery/publish.hpp"
 #include "connectors/iceberg/maintenance/keeper.hpp"
 #include "connectors/iceberg/table/errors.hpp"
+#include "core/model/structure.hpp"
 
 namespace sinkd::iceberg {
 namespace {
@@ -31,6 +32,19 @@ Finding partial_updates_warning(const Table& table) {
           .hints = {"For whole rows, run: " + table.whole_rows_statement}};
 }
 
+bool has_unproven_key(const Table& table) {
+  return !table.key.empty() && table.structure &&
+         std::ranges::none_of(table.structure->parts, &Structure::Part::is_key);
+}
+
+Finding unproven_key_warning(const Table& table) {
+  return {.severity = Severity::warning,
+          .text = fmt::format(
+              "{}: rows of '{}' that share its `key`, if only within a statement, become one",
+              system_name, printable(table.full_name())),
+          .hints = {"Make sure that it has a unique index which is not deferrable."}};
+}
+
 /// A commit writes a parcel for each table, names them all in the control table together with the
 /// progress, and only then publishes each. If it ends before that, the next `open` does.
 class IcebergDestination final : public Destination {
@@ -38,7 +52,9 @@ class IcebergDestination final : public Destination {
   IcebergDestination(Settings settings, const JobContext& job)
       : settings_(std::move(settings)),
         session_(settings_.connection, job),
-        spool_(job.scratch_dir) {}
+        spool_(job.scratch_dir) {
+    session_.has_every_row = settings_.has_snapshot;
+  }
 
   Findings check(const Tables& tables, const Progress& defined, Call& call) override {
     const auto module = formats::load_parquet();
@@ -54,6 +70,8 @@ class IcebergDestination final : public Destination {
         findings.push_back(Finding::problem(fine.error()));
       } else if (settings_.marks_operations() && !table->whole_rows_statement.empty()) {
         findings.push_back(partial_updates_warning(*table));
+      } else if (settings_.mirrors() && settings_.chooses_keys && has_unproven_key(*table)) {
+        findings.push_back(unproven_key_warning(*table));
       }
     }
     return findings;

@@ -157,6 +157,7 @@ Settings Settings::read(const config::JobEntry& entry, const Connection& connect
   Settings settings{
       .connection = connection,
       .has_changes = entry.source.has_changes,
+      .has_snapshot = entry.start == Start::beginning,
       .appends = entry.envelope ? entry.envelope.keyword({"upsert", "append"}) == "append"
                                 : from_files || entry.source.is_query,
       .chooses_keys = static_cast<bool>(entry.key),

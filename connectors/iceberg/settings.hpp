@@ -45,6 +45,7 @@ struct Settings {
 
   Connection connection;
   bool has_changes = false;
+  bool has_snapshot = false;
   bool appends = false;
   bool chooses_keys = false;  ///< So the source does not vouch that they are unique.
   bool copies_on_write = false;

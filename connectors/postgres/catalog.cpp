@@ -9,7 +9,7 @@
 namespace sinkd::postgres {
 namespace {
 
-constexpr auto doing = "read the catalog";
+constexpr auto reading_catalog = "read the catalog";
 
 /// Attaching a table rewrites its columns' entries, which are otherwise written with its type's.
 /// The functions that test rights return NULL for what has just been dropped.
@@ -37,7 +37,7 @@ constexpr auto keys_query = R"(
   ORDER BY i.indexrelid, k.place)";
 
 constexpr auto attributes_query = R"(
-  SELECT attrelid, attname, atttypid, atttypmod, attgenerated, attlen = -1,
+  SELECT attrelid, attname, atttypid, atttypmod, attnum, attgenerated, attlen = -1,
          has_column_privilege(attrelid, attnum, 'SELECT') IS NOT FALSE,
          nullif(attcollation, 0)::regcollation, attnotnull
   FROM pg_attribute WHERE attrelid = ANY ('{{{}}}') AND attnum > 0 AND NOT attisdropped
@@ -51,7 +51,7 @@ constexpr auto sizes_query = R"(
 using Listings = std::map<Oid, Listing>;
 
 Result<Listings> read_listings(Session& session, Call& call) {
-  Result<Answers> rows = session.ask(doing, listings_query, call);
+  Result<Answers> rows = session.ask(reading_catalog, listings_query, call);
   if (!rows) {
     return fail(rows.error());
   }
@@ -125,7 +125,8 @@ Result<> read_keys(Session& session, std::map<Oid, TableFacts>& tables, Call& ca
     include(table);
     std::ranges::for_each(table.leaves, include);
   }
-  Result<Answers> rows = session.ask(doing, fmt::format(keys_query, fmt::join(oids, ",")), call);
+  Result<Answers> rows =
+      session.ask(reading_catalog, fmt::format(keys_query, fmt::join(oids, ",")), call);
   if (!rows) {
     return fail(rows.error());
   }
@@ -147,8 +148,9 @@ Result<> read_keys(Session& session, std::map<Oid, TableFacts>& tables, Call& ca
 }
 
 Result<> read_attributes(Session& session, std::map<Oid, TableFacts>& tables, Call& call) {
-  Result<Answers> rows = session.ask(
-      doing, fmt::format(attributes_query, fmt::join(std::views::keys(tables), ",")), call);
+  Result<Answers> rows =
+      session.ask(reading_catalog,
+                  fmt::format(attributes_query, fmt::join(std::views::keys(tables), ",")), call);
   if (!rows) {
     return fail(rows.error());
   }
@@ -159,6 +161,7 @@ Result<> read_attributes(Session& session, std::map<Oid, TableFacts>& tables, Ca
         table.has_toast || std::ranges::any_of(table.leaves, &Listing::has_toast);
     table.attributes.push_back(
         {.declaration = {.name = row.text(), .type = row.oid(), .modifier = row.number()},
+         .number = row.number(),
          .generated = row.letter(),
          .toastable = row.flag() && has_toast,
          .readable = row.flag(),
@@ -236,7 +239,7 @@ Result<std::map<Oid, Size>> estimate_sizes(Session& session, const Catalog& cata
     }
   }
   Result<Answers> rows = session.ask(
-      doing, fmt::format(sizes_query, fmt::join(std::views::keys(table_of), ",")), call);
+      reading_catalog, fmt::format(sizes_query, fmt::join(std::views::keys(table_of), ",")), call);
   if (!rows) {
     return fail(rows.error());
   }

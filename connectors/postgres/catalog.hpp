@@ -9,6 +9,7 @@ namespace sinkd::postgres {
 
 struct Attribute {
   Declaration declaration;
+  int number = 0;
   char generated = 0;  ///< `s` if it is stored, `v` if it is virtual.
   bool toastable = false;
   bool readable = true;

@@ -148,6 +148,9 @@ void Roster::forget_idle_resets() {
 void Roster::refresh(Tracked& tracked) {
   TableRecord record = tracked.record;
   const TableFacts* const table = survey_.find(record.full_name());
+  if (table != nullptr && tracked.facts) {
+    note_replaced_columns(record, *tracked.facts, *table, options_);
+  }
   if (table == nullptr ? tracked.facts.has_value() : tracked.facts != *table) {
     tracked.facts = table == nullptr ? std::nullopt : std::optional(*table);
     ++tracked.edition;

@@ -28,6 +28,21 @@ std::string difference(const std::vector<Declaration>& before,
 
 }  // namespace
 
+void note_replaced_columns(TableRecord& record, const TableFacts& before, const TableFacts& now,
+                           const Options& options) {
+  const Choice& choice = options.choice_for(record.schema, record.name);
+  for (std::size_t place = 0; place < std::min(before.attributes.size(), now.attributes.size());
+       ++place) {
+    const Attribute& was = before.attributes[place];
+    const Attribute& is = now.attributes[place];
+    if (record.has_begun() && was.number != is.number && was.declaration == is.declaration &&
+        choice.takes(is.declaration.name)) {
+      record.doubt =
+          fmt::format("its column '{}' was dropped and added again", is.declaration.name);
+    }
+  }
+}
+
 Result<> allow_shape(const Shape& shape, const Relation& relation, const TableRecord& record,
                      const Options& options, const Log& log) {
   if (shape.table->key.size() != record.key.size()) {

@@ -75,7 +75,7 @@ std::string effect_of_reset(const json::value& job, const Options& options) {
   }
   return fmt::format(
       "It would start over, so records would repeat. It would send all that its source still "
-      "holds{}.",
+      "holds{}. A target table that has rows must allow that in `if_not_empty`.",
       amount("retained_bytes"));
 }
 

@@ -90,6 +90,14 @@ def test_another_key_than_the_primary_one_can_be_chosen(mirror):
     mirror.assert_mirrors()
 
 
+@pytest.mark.parametrize("timing", ["DEFERRABLE", "NOT DEFERRABLE"])
+def test_check_warns_of_a_key_that_rows_could_share(mirror, daemon, timing):
+    mirror.create(f"id int PRIMARY KEY {timing}")
+    daemon.configure(mirror.config(key="id"))
+
+    assert ("become one" in mirror.check(status=0)) == (timing == "DEFERRABLE")
+
+
 def test_a_table_whose_values_are_never_left_out_needs_no_replica_identity(mirror, database):
     database.execute("CREATE TABLE orders AS SELECT generate_series(1, 10) id, 0 n")
     database.execute("ALTER TABLE orders ADD PRIMARY KEY (id)")

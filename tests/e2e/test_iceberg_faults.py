@@ -1,6 +1,7 @@
 """A catalog or a disk that fails, and commits whose outcome is unknown."""
 
 import resource
+import shutil
 
 import pytest
 
@@ -204,6 +205,18 @@ def test_a_disk_that_takes_no_more_stalls_until_it_does(lines, daemon):
 
     resource.prlimit(daemon.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     lines.assert_delivered()
+
+
+def test_a_reset_gets_past_data_files_that_are_gone(mirror, database):
+    mirror.create_orders()
+    mirror.start(into={"if_not_empty": "truncate"})
+    shutil.rmtree(mirror.table.folder / "data")
+    database.execute("DELETE FROM orders WHERE id = 1")
+    assert "reset" in mirror.stall()
+
+    mirror.reset()
+    mirror.catch_up()
+    assert mirror.table.column("id") == list(range(2, 11))
 
 
 def test_a_file_in_the_place_of_the_warehouse_stalls_until_it_is_gone(lines, folder):

@@ -227,6 +227,7 @@ def test_check_makes_no_warehouse(lines, daemon, folder):
         ({"envelope": "debezium"}, "envelope"),
         ({"format": "csv"}, "format"),
         ({"connection": {"catalog": "hive"}}, "embedded"),
+        ({"connection": {"warehouse": "lake#2"}}, "#"),
     ],
 )
 def test_a_mistake_in_the_configuration_is_named_with_its_line(lines, daemon, keys, named):

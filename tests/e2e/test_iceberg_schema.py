@@ -83,6 +83,59 @@ def test_a_column_that_is_dropped_and_added_again_does_not_show_its_old_values(m
     assert mirror.table.column("item_dropped_2") == ["item 1", None]
 
 
+def test_a_column_that_gives_way_to_its_like_is_warned_of(mirror, daemon):
+    mirror.create_orders()
+    mirror.start()
+    mirror.commit("ALTER TABLE orders DROP n, ADD n int")
+
+    assert "reset" in daemon.wait_for_warning(mirror.name, "'n' was dropped and added again")
+
+
+@pytest.mark.parametrize(
+    ("columns", "change", "cause"),
+    [
+        ("id int, code char(3)", "ALTER TABLE orders ALTER code TYPE char(5)", "lacks a row"),
+        (
+            "id int PRIMARY KEY, code text",
+            "ALTER TABLE orders ADD n int NOT NULL DEFAULT 7;"
+            "ALTER TABLE orders ALTER n DROP DEFAULT; CLUSTER orders USING orders_pkey",
+            "old rows",
+        ),
+    ],
+)
+def test_old_rows_that_have_changed_unseen_stall_until_a_new_copy(
+    mirror, database, columns, change, cause
+):
+    mirror.create(columns, "VALUES (1, 'a'), (2, 'b')")
+    mirror.start(into={"if_not_empty": "truncate"})
+    database.execute(change, "UPDATE orders SET id = 3 WHERE id = 1")
+    assert "reset" in mirror.stall(cause)
+
+    mirror.reset("--table", "public.orders")
+    mirror.assert_mirrors()
+
+
+def test_with_no_snapshot_a_table_with_no_key_may_lack_rows(mirror):
+    mirror.create("id int", "VALUES (1), (2)")
+    mirror.start(snapshot=False)
+    mirror.commit("UPDATE orders SET id = 3 WHERE id = 1")
+
+    assert mirror.table.column("id") == [3]
+
+
+def test_a_key_of_another_type_needs_a_new_copy(mirror, database, daemon):
+    mirror.create("id int PRIMARY KEY, n int", "VALUES (1), (2)")
+    mirror.start(into={"if_not_empty": "truncate"})
+    database.execute("ALTER TABLE orders ALTER id TYPE text", "DELETE FROM orders WHERE id = '1'")
+    mirror.stall("finds its rows by the column 'id'")
+    edit_schema(mirror.table).rename_column("id", "old_id").make_column_optional("id").commit()
+    mirror.assert_stays_stalled("finds its rows by the column 'id'")
+
+    mirror.table.drop()
+    mirror.reset("--table", "public.orders")
+    mirror.assert_mirrors()
+
+
 def test_a_renamed_column_keeps_its_values(mirror):
     mirror.create_orders()
     mirror.start()

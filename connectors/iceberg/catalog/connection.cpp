@@ -182,6 +182,10 @@ embedded::Settings read_embedded(const Value& value) {
   } else if (!database) {
     database.refuse("is missing", "the catalog's SQLite file cannot be in S3: give it a path");
   }
+  if (settings.warehouse.find_first_of("#?") != std::string::npos) {
+    warehouse.refuse("its whole path has a `#` or a `?`, where readers would cut it off",
+                     "choose another place");
+  }
   if (database) {
     settings.database = database.path();
   }

@@ -14,9 +14,6 @@ namespace {
 
 using Kind = Lineage::Kind;
 
-constexpr auto copy_again =
-    "To copy the rows again, set `if_not_empty: truncate` and run `sinkd reset` with `--table`.";
-
 std::unexpected<Error> objection(std::vector<std::string> hints,
                                  fmt::format_string<std::string> predicate,
                                  const std::string& column) {
@@ -132,13 +129,22 @@ class Fitter {
     const Column& column = columns_[index];
     Field& field = *homes_[index];
     const std::optional<Column> type = type_to_hold(column, field.column);
+    const Memory::Link* const link = lineages_[index].link;
+    const bool finds_rows = source_.key.empty() || std::ranges::count(source_.key, index) > 0;
+    if (follows_rows_ && finds_rows && lineages_[index].kind == Kind::same &&
+        (!type || link->field_id != field.id)) {
+      return objection(
+          {copy_again,
+           "If the column's type has changed, rename the table's column or drop the table first."},
+          "finds its rows by the column '{}', whose old values no longer serve", column.name);
+    }
     if (!type) {
-      return fail(
-          lasting_error(fmt::format("has the column '{}' as {}, which cannot become {}",
-                                    printable(field.column.name), type_text(field.column),
-                                    type_text(usual_type(column))),
-                        {"Rename that column in the table, and sinkd adds one of the new type.",
-                         "Or leave it out with `exclude_columns`."}));
+      return fail(lasting_error(fmt::format("has the column '{}' as {}, which cannot become {}",
+                                            printable(field.column.name), type_text(field.column),
+                                            type_text(usual_type(column))),
+                                {"Rename that column in the table, and sinkd adds one of the new "
+                                 "type, with NULL in the old rows.",
+                                 "Or leave it out with `exclude_columns`."}));
     }
     field.column = *type;
     field.required = field.required && !column.nullable && !settings_.marks_operations();
@@ -203,9 +209,10 @@ class Fitter {
                        "lacks the column '{}', which may be new or renamed", column.name);
     }
     const Structure::Field* const origin = origin_of(column);
-    const bool filled_unseen = origin != nullptr && !origin->first_value &&
-                               source_.structure->storage != memory_.storage &&
-                               (!origin->expression.empty() || !origin->identity.empty());
+    const bool filled_unseen =
+        origin != nullptr && !origin->first_value &&
+        source_.structure->storage != memory_.storage &&
+        (origin->not_null || !origin->expression.empty() || !origin->identity.empty());
     return follows_rows_ && kind != Kind::same && filled_unseen ? no_values_for(column.name)
                                                                 : Result<>();
   }

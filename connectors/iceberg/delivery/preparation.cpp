@@ -153,7 +153,9 @@ Result<> Preparation::finish_last_commit(Control& control) {
     control.settled(placement_.table);
   }
   // A reset is the way out of a commit that can never be finished.
-  const bool is_given_up = !memory_ && !published && published.error().recovery != Recovery::retry;
+  const bool is_given_up = !memory_ && !published &&
+                           (published.error().recovery != Recovery::retry ||
+                            settings_.if_not_empty == IfNotEmpty::truncate);
   return is_given_up ? Result<>() : published;
 }
 

@@ -72,7 +72,20 @@ class Unpacker {
         return done;
       }
     }
-    return {};
+    return require_all_removed();
+  }
+
+  /// With no key, a row that is not found would stay for ever, beside its successor.
+  [[nodiscard]] Result<> require_all_removed() const {
+    const bool by_key = parcel_.removals.counts.front() == Removals::every_row;
+    if (by_key || !head_.session().has_every_row || std::ranges::max(left_to_remove_) == 0) {
+      return {};
+    }
+    return fail(
+        table_error(head_.name(),
+                    "lacks a row that the source has changed: with no key, a row is known by all "
+                    "its values, and a change of columns may have altered those",
+                    {copy_again, "If the table is meant to lack rows, set `snapshot: false`."}));
   }
 
   Result<> remove_from(const Part& part, const std::vector<KeyIndex::Match>& matches) {

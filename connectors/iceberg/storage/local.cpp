@@ -42,7 +42,9 @@ Error cannot(std::string_view action, const Path& folder, int number) {
                                    "or move away what is in its place"});
     case ENOENT:
       return passing_error(cause, {"A table names its files by absolute path: if the warehouse "
-                                   "was moved, or is not mounted, put it back"});
+                                   "was moved, or is not mounted, put it back",
+                                   "If its files are gone for good, drop the table from the "
+                                   "catalog, and run `sinkd reset`"});
     default:
       return passing_error(cause);
   }

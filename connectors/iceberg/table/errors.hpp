@@ -8,6 +8,9 @@
 
 namespace sinkd::iceberg {
 
+inline constexpr auto copy_again =
+    "To copy the rows again, set `if_not_empty: truncate` and run `sinkd reset` with `--table`.";
+
 /// `predicate` reads like "was dropped".
 inline Error table_error(const Identifier& table, std::string_view predicate,
                          std::vector<std::string> hints) {

@@ -28,6 +28,7 @@ struct Session {
   std::string tag;  ///< Tells this job from all others that use the catalog.
   std::unique_ptr<Catalog> catalog;
   ManifestCache manifests;
+  bool has_every_row = false;  ///< So a row that the source deletes must be there.
 
  private:
   /// Some catalogs take only lower-case letters, digits and `_`.
