@@ -3,6 +3,8 @@ project(sinkd VERSION 0.1.0 LANGUAGES CXX)
 
 option(SINKD_TESTS "Build the unit tests" ON)
 option(SINKD_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+# It takes a third of the time. In return, two files of a folder cannot share a private name.
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit" ON)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +21,7 @@ if(CCACHE)
   # With relative paths, every checkout shares one cache.
   set(CMAKE_CXX_COMPILER_LAUNCHER
       env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+  add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 endif()
 find_program(MOLD mold)
 if(MOLD)
@@ -42,12 +45,23 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
+function(sinkd_unite_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${name})
+  endforeach()
+endfunction()
+
 # Makes the library sinkd_NAME from the sources in and below the current folder.
 function(sinkd_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(sinkd_${name} STATIC ${sources})
   target_include_directories(sinkd_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(sinkd_${name} PUBLIC ${ARGN})
+  sinkd_unite_by_folder(sinkd_${name})
 endfunction()
 
 # Builds the files into the library sinkd_NAME. One of its sources includes "NAME_files.inc", which

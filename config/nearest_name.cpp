@@ -6,12 +6,12 @@
 namespace sinkd::config {
 namespace {
 
-constexpr std::size_t longest_name = 64;
+constexpr std::size_t longest_compared = 64;
 constexpr std::size_t shortest_part = 4;
 
 /// So that `commitInterval`, `commit-interval` and `COMMIT_INTERVAL` are all alike.
 std::string letters_of(std::string_view name) {
-  std::string letters = lower_case(name.substr(0, longest_name));
+  std::string letters = lower_case(name.substr(0, longest_compared));
   std::erase_if(letters, [](char c) { return std::string_view("-_. ").contains(c); });
   return letters;
 }
@@ -49,7 +49,7 @@ std::optional<std::string> nearest_name(std::string_view word,
                                         const std::vector<std::string_view>& candidates) {
   const std::string typed = letters_of(word);
   std::optional<std::string> nearest;
-  std::size_t least = longest_name + 1;
+  std::size_t least = longest_compared + 1;
   for (const std::string_view candidate : candidates) {
     const std::string valid = letters_of(candidate);
     const std::size_t distance = edit_distance(typed, valid);

@@ -18,7 +18,6 @@
 namespace sinkd::config {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t most_problems = 16;  // Of one value.
 
 Expansion failed(Expansion::Problem problem) {
@@ -53,7 +52,7 @@ std::size_t closing_brace(std::string_view text) {
       return at;
     }
   }
-  return npos;
+  return std::string_view::npos;
 }
 
 void append(Expansion& whole, Expansion part) {
@@ -94,7 +93,7 @@ Expansion Expander::expand(std::string_view typed, std::size_t depth) {
   while (!typed.empty()) {
     if (typed.starts_with("${")) {
       const std::size_t end = closing_brace(typed);
-      if (end == npos || depth >= max_depth) {
+      if (end == std::string_view::npos || depth >= max_depth) {
         return malformed();
       }
       append(result, resolve(typed.substr(2, end - 2), depth + 1));
@@ -124,7 +123,7 @@ Expansion Expander::resolve(std::string_view inside, std::size_t depth) {
   }
   const std::size_t split = inside.find(":-");
   constexpr std::string_view credential_prefix = "credential:";
-  if (inside.starts_with(credential_prefix) && split == npos) {
+  if (inside.starts_with(credential_prefix) && split == std::string_view::npos) {
     return from_credential(std::string(inside.substr(credential_prefix.size())));
   }
   const std::string name(inside.substr(0, split));
@@ -132,7 +131,7 @@ Expansion Expander::resolve(std::string_view inside, std::size_t depth) {
     return malformed();
   }
   std::optional<std::string> value = environment_variable(name);
-  if (split != npos && value.value_or("").empty()) {
+  if (split != std::string_view::npos && value.value_or("").empty()) {
     return expand(inside.substr(split + 2), depth);
   }
   if (!value && name == credentials_variable) {

@@ -1,4 +1,4 @@
-"""Runs clang-tidy on each source file that it has not already passed in the same form.
+"""Runs clang-tidy on each unit of the build that it has not already passed in the same form.
 
 A pass is remembered by a hash of all that decides it: clang-tidy, its configuration, the compiler's
 options, and the content of the file and of every header. The checkout's own path is left out, so
@@ -9,6 +9,7 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -29,7 +30,7 @@ def digest(path: Path) -> str:
 
 
 def included_files(database: Path) -> dict[Path, list[Path]]:
-    """What each source file reads, itself included. One that does not preprocess is left out."""
+    """What each unit reads, itself included. One that does not preprocess is left out."""
     scan = subprocess.run(
         ["clang-scan-deps-22", "-format=experimental-full", f"-compilation-database={database}"],
         stdout=subprocess.PIPE,
@@ -42,24 +43,38 @@ def included_files(database: Path) -> dict[Path, list[Path]]:
     }
 
 
-def fingerprint(source: Path, command: str, included: list[Path]) -> str:
+def sources_of(unit: Path) -> list[Path]:
+    """CMake writes a .cxx file that includes a folder's sources."""
+    if unit.suffix != ".cxx":
+        return [unit]
+    return [Path(name) for name in re.findall(r'#include "(.*)"', unit.read_text())]
+
+
+def settings_of(unit: Path) -> list[Path]:
+    """The nearest first."""
+    folders = sources_of(unit)[0].parents
+    return [path for folder in folders if (path := folder / ".clang-tidy").exists()]
+
+
+def fingerprint(unit: Path, command: str, included: list[Path]) -> str:
     program = Path(shutil.which(CLANG_TIDY) or CLANG_TIDY)
-    settings = [path for folder in source.parents if (path := folder / ".clang-tidy").exists()]
-    inputs = [f"{path} {digest(path)}" for path in (program, *settings, *included)]
+    written = [path for path in included if path.suffix != ".cxx"]
+    inputs = [f"{path} {digest(path)}" for path in (program, *settings_of(unit), *written)]
     return hashlib.sha256("\n".join([command, *inputs]).replace(str(ROOT), "").encode()).hexdigest()
 
 
-def tidy(build: Path, source: Path, receipt: Path | None) -> bool:
+def tidy(build: Path, unit: Path, receipt: Path | None) -> bool:
     started = time.monotonic()
-    done = subprocess.run(
-        [CLANG_TIDY, "--quiet", "-p", build, source], capture_output=True, text=True, check=False
-    )
+    settings = f"--config-file={settings_of(unit)[0]}"
+    command = [CLANG_TIDY, "--quiet", settings, "-p", str(build), str(unit)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     passed = done.returncode == 0
     if passed and receipt:
         receipt.touch()
     findings = "" if passed else done.stdout + done.stderr
     seconds = time.monotonic() - started
-    print(f"{os.path.relpath(source, ROOT)}: {seconds:.0f} s\n{findings}", end="", flush=True)
+    sources = os.path.commonpath(sources_of(unit))
+    print(f"{os.path.relpath(sources, ROOT)}: {seconds:.0f} s\n{findings}", end="", flush=True)
     return passed
 
 
@@ -75,14 +90,14 @@ def main() -> int:
 
     receipts: dict[Path, Path | None] = {}
     for entry in json.loads(database.read_text()):
-        source = Path(entry["file"])
-        if any(source.is_relative_to(path) for path in options.paths):
-            reads = included.get(source)
-            key = reads and fingerprint(source, entry["command"], reads)
-            receipts[source] = options.passes / key if key else None
+        unit = Path(entry["file"])
+        if any(it.is_relative_to(path) for it in sources_of(unit) for path in options.paths):
+            reads = included.get(unit)
+            key = reads and fingerprint(unit, entry["command"], reads)
+            receipts[unit] = options.passes / key if key else None
 
-    due = {source: at for source, at in receipts.items() if not (at and at.exists())}
-    print(f"{len(due)} of {len(receipts)} files to check; the rest passed before", flush=True)
+    due = {unit: at for unit, at in receipts.items() if not (at and at.exists())}
+    print(f"{len(due)} of {len(receipts)} units to check; the rest passed before", flush=True)
     with ThreadPoolExecutor(JOBS) as pool:
         outcomes = list(pool.map(partial(tidy, options.build), due.keys(), due.values()))
     return 0 if all(outcomes) else 1

@@ -7,7 +7,7 @@
 namespace sinkd::postgres {
 namespace {
 
-constexpr auto doing = "read the publication";
+constexpr auto reading_publication = "read the publication";
 
 /// Through JSON, since only newer servers have some of the columns. The view
 /// `pg_publication_tables` would wait for locks on the tables.
@@ -37,7 +37,8 @@ std::string own_membership(const Publication& publication, const Listing& table)
 
 Result<std::optional<Publication>> Publication::read(Session& session, const std::string& name,
                                                      Call& call) {
-  Result<Answers> rows = session.ask(doing, fmt::format(publication_query, literal(name)), call);
+  Result<Answers> rows =
+      session.ask(reading_publication, fmt::format(publication_query, literal(name)), call);
   if (!rows) {
     return fail(rows.error());
   }
@@ -54,7 +55,7 @@ Result<std::optional<Publication>> Publication::read(Session& session, const std
                           .via_root = found.flag(),
                           .generated_columns = found.flag()};
   rows = session.ask(
-      doing,
+      reading_publication,
       fmt::format(tables_query, publication.oid) +
           (session.version() >= 15'0000 ? fmt::format(schemas_query, publication.oid) : ""),
       call);

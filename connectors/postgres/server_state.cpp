@@ -9,7 +9,7 @@
 namespace sinkd::postgres {
 namespace {
 
-constexpr auto doing = "identify the server";
+constexpr auto identifying = "identify the server";
 
 constexpr auto database_query = R"(
   SELECT pg_is_in_recovery(), oid, pg_postmaster_start_time()
@@ -37,8 +37,9 @@ Result<ServerState> ServerState::read(const Server& server, Call& call) {
 }
 
 Result<ServerState> ServerState::read(Session& session, Call& call) {
-  Result<Answer> database = session.ask_one(doing, database_query, call);
-  Result<Answer> system = database ? session.ask_one(doing, "IDENTIFY_SYSTEM", call) : database;
+  Result<Answer> database = session.ask_one(identifying, database_query, call);
+  Result<Answer> system =
+      database ? session.ask_one(identifying, "IDENTIFY_SYSTEM", call) : database;
   if (!system) {
     return fail(system.error());
   }
@@ -51,8 +52,8 @@ Result<ServerState> ServerState::read(Session& session, Call& call) {
                     .head = system->lsn(),
                     .started_at = database->text()};
   if (state.identity.timeline > 1) {
-    Result<Answer> history =
-        session.ask_one(doing, fmt::format("TIMELINE_HISTORY {}", state.identity.timeline), call);
+    Result<Answer> history = session.ask_one(
+        identifying, fmt::format("TIMELINE_HISTORY {}", state.identity.timeline), call);
     // A server that was upgraded or cloned may lack the file. That matters only after a new fork.
     if (history) {
       history->text();

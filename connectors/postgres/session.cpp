@@ -21,7 +21,7 @@ constexpr Duration wait_step{100};
 
 /// The role or the database may have other defaults. A short wait for locks keeps our own requests
 /// from holding up the application's.
-constexpr auto settings = R"(
+constexpr auto session_settings = R"(
   SET DateStyle = ISO; SET TimeZone = UTC; SET IntervalStyle = iso_8601;
   SET extra_float_digits = 3; SET bytea_output = hex; SET lc_monetary = 'C';
   SET standard_conforming_strings = on; SET search_path = ''; SET row_security = off;
@@ -170,7 +170,7 @@ Result<> Session::set_forms(Call& call) {
     return fail(lasting_error(fmt::format("the server has version {}", version() / 1'0000),
                               {"sinkd needs PostgreSQL 14 or later."}));
   }
-  std::string sql = settings;
+  std::string sql = session_settings;
   if (version() >= 17'0000) {
     sql += "SET transaction_timeout = 0;";
   }

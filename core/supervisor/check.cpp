@@ -10,7 +10,7 @@
 namespace sinkd {
 namespace {
 
-constexpr Duration patience = std::chrono::seconds(10);
+constexpr Duration check_patience = std::chrono::seconds(10);
 constexpr std::size_t checks_at_once = 16;
 
 void append(Findings& findings, const Findings& more) {
@@ -41,7 +41,7 @@ std::vector<Findings> check_each(const std::vector<Item>& items, const Check& ch
 Result<Ledger> peek_whole(Destination& destination, const JobPlan& plan) {
   Result<> whole;
   for (int look = 0; look < 3; ++look) {
-    Call call(patience);
+    Call call(check_patience);
     Result<Progress> progress = destination.peek(call);
     if (!progress) {
       return fail(progress.error());
@@ -56,7 +56,7 @@ Result<Ledger> peek_whole(Destination& destination, const JobPlan& plan) {
 
 /// Nothing is wrong with a load that has finished; only its next start can go wrong.
 Findings check_beginning_again(Destination& destination, const Tables& tables) {
-  Call call(patience);
+  Call call(check_patience);
   Findings findings = destination.check(tables, {}, call);
   for (Finding& finding : findings) {
     if (finding.severity == Severity::problem) {
@@ -87,17 +87,17 @@ Findings check_with_progress(const JobPlan& plan, const Host& host, const Intent
   if (!admitted) {
     return {Finding::problem(admitted.error())};
   }
-  Call call(patience);
+  Call call(check_patience);
   Findings findings = destination->check(tables, ledger->destination(), call);
   if (source != nullptr) {
-    Call resuming(patience);
+    Call resuming(check_patience);
     append(findings, source->check_progress(ledger->source(), resuming));
   }
   return findings;
 }
 
 void describe(Source& source, Source::Checked& checked) {
-  Call call(patience);
+  Call call(check_patience);
   if (Result<Tables> described = source.describe(checked.tables, call)) {
     checked.tables = std::move(*described);
   } else {
@@ -106,7 +106,7 @@ void describe(Source& source, Source::Checked& checked) {
 }
 
 Findings check_connection(const ConnectionPlan& connection, const Host& host) {
-  Call call(patience);
+  Call call(check_patience);
   const JobContext nobody{.node = host.node, .progress_key = "."};
   const auto findings = [](const auto& answer) {
     return answer ? Findings() : Findings{Finding::problem(answer.error())};
@@ -133,7 +133,7 @@ CheckReport check_jobs(const std::vector<JobPlan>& plans, const ConnectionPlans&
 
   found = check_each(plans, [&](const JobPlan& plan) {
     const std::unique_ptr<Source> source = plan.source.make(host.context_for(plan), nullptr);
-    Call call(patience);
+    Call call(check_patience);
     const auto source_trouble = unusable.find(plan.source.connection);
     Source::Checked checked = source_trouble != unusable.end()
                                   ? Source::Checked{.findings = source_trouble->second}

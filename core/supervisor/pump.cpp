@@ -358,8 +358,8 @@ Instant Pump::commit_due() const {
   if (staged_.provisional && !(intake_.finished() && intake_.arrival())) {
     return Instant::max();
   }
-  const bool at_once = staged_.urgent || intake_.held_up() || intake_.finished();
-  return at_once ? Instant() : schedule_.due(waiting());
+  const bool pressing = staged_.urgent || intake_.held_up() || intake_.finished();
+  return pressing ? Instant() : schedule_.due(waiting());
 }
 
 }  // namespace sinkd

@@ -4,7 +4,7 @@ namespace sinkd {
 namespace {
 
 constexpr Duration interval = std::chrono::seconds(1);
-constexpr Duration patience = std::chrono::seconds(2);
+constexpr Duration tending_patience = std::chrono::seconds(2);
 
 }  // namespace
 
@@ -23,7 +23,7 @@ void TendedSource::retire() {
 
 void TendedSource::tend(Task done) {
   hosted_.call<Health>(
-      patience, {}, [](Source& source, Call& call) { return source.tend(call); },
+      tending_patience, {}, [](Source& source, Call& call) { return source.tend(call); },
       lifetime_.guard([this, done = std::move(done)](const Result<Health>& health) mutable {
         if (timer_) {
           report_(health);

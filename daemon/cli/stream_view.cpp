@@ -10,7 +10,7 @@ namespace {
 
 namespace json = boost::json;
 
-std::string remarks_on(const json::value& row) {
+std::string remarks_on_run(const json::value& row) {
   Remarks remarks(row);
   remarks.add_each(row.at("state") == "RUNNING" ? "retrying after" : "error", Colour::red,
                    "/error");
@@ -42,7 +42,7 @@ void print_streams(const json::array& rows, bool json) {
                {.text = clock_text(elapsed), .right_aligned = true},
                {.text = shown(row.at("rate")) + "/s", .right_aligned = true},
                {.text = size_in(row, "lag_bytes"), .right_aligned = true}});
-    footer += remarks_on(row);
+    footer += remarks_on_run(row);
   }
   fmt::print("{}{}", table.text(), footer);
 }

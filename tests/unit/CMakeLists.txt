@@ -10,6 +10,7 @@ function(sinkd_unit_tests area)
   add_executable(${area}_tests ${sources})
   target_link_libraries(${area}_tests PRIVATE GTest::gmock_main ${ARGN})
   add_dependencies(unit_tests ${area}_tests)
+  sinkd_unite_by_folder(${area}_tests)
   gtest_discover_tests(${area}_tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 

@@ -7,7 +7,7 @@
 namespace sinkd::postgres::into {
 namespace {
 
-constexpr auto doing = "read what the tables depend on";
+constexpr auto reading_dependencies = "read what the tables depend on";
 
 constexpr auto nodes_sql = R"(
   WITH node AS (SELECT id, split_part(id, '/', 1)::oid class, split_part(id, '/', 2)::oid oid,
@@ -103,7 +103,8 @@ constexpr auto sequences_query = R"(
 
 Result<Answers> ask_about(Session& session, const Names& ids, const char* query, Call& call) {
   return ids.empty() ? Answers()
-                     : session.ask(doing, fmt::format(nodes_sql, text_array(ids)) + query, call);
+                     : session.ask(reading_dependencies,
+                                   fmt::format(nodes_sql, text_array(ids)) + query, call);
 }
 
 template <typename Map>
@@ -209,7 +210,8 @@ Result<> Dependencies::read_sequences(Session& session, const Names& ids, Call& 
       reads.push_back(fmt::format("SELECT '{}', last_value, is_called FROM {}", id, need.name));
     }
   }
-  rows = reads.empty() ? Answers() : session.ask(doing, joined(reads, " UNION ALL "), call);
+  rows = reads.empty() ? Answers()
+                       : session.ask(reading_dependencies, joined(reads, " UNION ALL "), call);
   if (!rows) {
     return fail(rows.error());
   }

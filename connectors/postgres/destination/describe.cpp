@@ -8,7 +8,7 @@ namespace sinkd::postgres {
 namespace into {
 namespace {
 
-constexpr auto doing = "read the tables' definitions";
+constexpr auto reading_definitions = "read the tables' definitions";
 
 using Field = Structure::Field;
 using Part = Structure::Part;
@@ -215,7 +215,7 @@ class Description {
  private:
   Result<Answers> ask(std::string_view query) {
     call_.moved("reading the tables' definitions");
-    return session_.ask(doing, family_ + std::string(query), call_);
+    return session_.ask(reading_definitions, family_ + std::string(query), call_);
   }
 
   Result<> read_each(std::string_view query, void (*add)(Found&, Answer&)) {
@@ -304,7 +304,7 @@ Result<Tables> describe(const Options& options, const Tables& tables, Call& call
   // Printing a default or an index waits for whoever is altering its table.
   const Result<> begun =
       session ? session->run(
-                    into::doing,
+                    into::reading_definitions,
                     "SET lock_timeout = 0; BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", call)
               : fail(session.error());
   return begun ? into::Description(options, tables, *session, call).read() : fail(begun.error());
@@ -320,8 +320,8 @@ Result<std::shared_ptr<const Structure>> describe_columns(Session& session,
     return into::joined(columns, ",", [&](const auto& it) { return std::to_string(it.*member); });
   };
   Result<Answers> rows = session.ask(
-      into::doing, fmt::format(query, numbers(&Declaration::type), numbers(&Declaration::modifier)),
-      call);
+      into::reading_definitions,
+      fmt::format(query, numbers(&Declaration::type), numbers(&Declaration::modifier)), call);
   if (!rows) {
     return fail(rows.error());
   }

@@ -7,8 +7,6 @@
 namespace sinkd::postgres::into {
 namespace {
 
-constexpr auto usual_schema = "public";
-
 /// A source on the same server cannot make a slot until the open transaction ends.
 constexpr Duration longest_commit_interval = std::chrono::seconds(30);
 

@@ -7,7 +7,7 @@ namespace {
 
 /// The target's triggers expect the usual search path. The job probes well within the idle
 /// time-out, so only a frozen one meets it. Changes look their rows up by key.
-constexpr auto settings = R"(
+constexpr auto session_settings = R"(
   RESET search_path; RESET default_transaction_read_only; RESET synchronous_commit;
   SELECT set_config('synchronous_commit', 'on', false)
   WHERE current_setting('synchronous_commit') = 'off';
@@ -52,9 +52,10 @@ Result<Session> connect_to_write(const Server& server, Call& call) {
   // So that the server names a lock as the cause, before the call gives up.
   const Duration lock_timeout =
       std::clamp<Duration>(call.patience() * 3 / 4, Duration(1), std::chrono::hours(1));
-  const Result<> ready = session ? session->run("set up the connection",
-                                                fmt::format(settings, lock_timeout.count()), call)
-                                 : fail(session.error());
+  const Result<> ready =
+      session ? session->run("set up the connection",
+                             fmt::format(session_settings, lock_timeout.count()), call)
+              : fail(session.error());
   if (!ready) {
     return fail(ready.error());
   }

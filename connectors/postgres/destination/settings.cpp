@@ -7,8 +7,6 @@
 namespace sinkd::postgres::into {
 namespace {
 
-constexpr auto usual_schema = "public";
-
 /// Splits at each dot outside double quotes. Empty if a quote is left open.
 Names parts_of(std::string_view text) {
   Names parts(1);

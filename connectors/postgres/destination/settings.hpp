@@ -13,6 +13,7 @@ namespace sinkd::postgres::into {
 constexpr std::size_t longest_name = 63;
 constexpr std::string_view progress_table_name = "_sinkd_progress";
 constexpr std::string_view op_column = "_op";
+constexpr auto usual_schema = "public";
 
 enum class IfNotEmpty : std::uint8_t { fail, append, truncate, upsert };
 

@@ -6,7 +6,7 @@
 namespace sinkd::postgres::into {
 namespace {
 
-constexpr auto doing = "look at the target tables";
+constexpr auto looking_at_targets = "look at the target tables";
 
 constexpr auto role_query = R"(
   SELECT current_user, current_database(), {}, {},
@@ -83,7 +83,7 @@ constexpr auto stock_row = R"(
 constexpr auto labels_query = R"(
   SELECT 'type ' || enumtypid::regtype, enumlabel FROM pg_enum ORDER BY enumtypid, enumsortorder)";
 
-void add_table(Standing& standing, Answer& row) {
+void note_table(Standing& standing, Answer& row) {
   standing.oid = row.oid();
   standing.kind = row.letter();
   standing.has_primary_key = row.flag();
@@ -91,7 +91,7 @@ void add_table(Standing& standing, Answer& row) {
   standing.rights.push_back(row.text());
 }
 
-void add_column(Standing& standing, Answer& row) {
+void note_column(Standing& standing, Answer& row) {
   standing.columns.push_back({.name = row.text(),
                               .type = row.text(),
                               .base_type = row.text(),
@@ -104,18 +104,18 @@ void add_column(Standing& standing, Answer& row) {
                               .sequence = row.text()});
 }
 
-void add_key_column(Standing& standing, Answer& row) {
+void note_key_column(Standing& standing, Answer& row) {
   if (row.flag()) {
     standing.unique_keys.emplace_back();
   }
   standing.unique_keys.back().insert(row.text());
 }
 
-void add_trigger(Standing& standing, Answer& row) {
+void note_trigger(Standing& standing, Answer& row) {
   standing.triggers.push_back(row.text());
 }
 
-void add_part(Standing& standing, Answer& row) {
+void note_part(Standing& standing, Answer& row) {
   const TableName table{.schema = row.text(), .name = row.text()};
   if (row.flag()) {
     standing.partitions.insert(table);
@@ -154,11 +154,11 @@ class Inspection {
         fmt::format(targets_sql, schemas(),
                     text_array(site_.targets, [](const Target& it) { return it.name.name; }));
     Result<> read;
-    for (const auto& step : {std::pair(tables_query, &add_table),
-                             {columns_query, &add_column},
-                             {keys_query, &add_key_column},
-                             {triggers_query, &add_trigger},
-                             {parts_query, &add_part}}) {
+    for (const auto& step : {std::pair(tables_query, &note_table),
+                             {columns_query, &note_column},
+                             {keys_query, &note_key_column},
+                             {triggers_query, &note_trigger},
+                             {parts_query, &note_part}}) {
       read = !read ? read : each(targets + step.first, [&](Answer& row) {
         std::optional<Standing>& standing = site_.targets.at(row.number<std::size_t>()).standing;
         step.second(standing ? *standing : standing.emplace(Standing{}), row);
@@ -208,7 +208,7 @@ class Inspection {
 
   Result<> each(const std::string& query, const std::function<void(Answer&)>& take) {
     call_.moved("looking at the target tables");
-    Result<Answers> rows = session_.ask(doing, query, call_);
+    Result<Answers> rows = session_.ask(looking_at_targets, query, call_);
     if (!rows) {
       return fail(rows.error());
     }

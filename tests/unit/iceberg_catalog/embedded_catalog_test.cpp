@@ -11,7 +11,6 @@ namespace {
 using testing::IsEmpty;
 using testing::SizeIs;
 
-const Identifier orders{{"shop"}, "orders"};
 constexpr auto definition = R"({
     "schema": {"type": "struct",
                "fields": [{"id": 1, "name": "id", "type": "long", "required": true}]},

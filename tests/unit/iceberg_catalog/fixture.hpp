@@ -11,6 +11,8 @@
 
 namespace sinkd::iceberg {
 
+inline const Identifier orders{{"shop"}, "orders"};
+
 /// A scratch folder, and an environment that leads to no AWS account and no metadata service.
 class Isolated : public testing::Test {
  protected:

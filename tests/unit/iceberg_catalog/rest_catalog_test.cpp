@@ -14,7 +14,6 @@ using testing::Not;
 using testing::SizeIs;
 using Answer = ScriptedServer::Answer;
 
-const Identifier orders{{"shop"}, "orders"};
 const Answer plain_config{200, R"({"defaults": {}, "overrides": {}})"};
 const Answer a_table{200, R"({"metadata": {"location": "s3://lake/orders"}})"};
 

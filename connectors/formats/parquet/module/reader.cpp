@@ -19,7 +19,7 @@ namespace {
 
 using parquet::ParquetException;
 
-constexpr std::size_t slice_bytes = 256 << 10;
+constexpr std::size_t handful_bytes = 256 << 10;
 constexpr std::int64_t buffer_bytes_of_all_columns = 8 << 20;
 constexpr std::int64_t least_buffer_bytes = 64 << 10;
 
@@ -238,7 +238,7 @@ Result<> read_group(const NumberedColumns& columns, parquet::RowGroupReader& gro
                          [&](const NumberedColumn& column) { return cells_of(column, group); });
   std::string rows;
   for (std::int64_t left = group.metadata()->num_rows(); left > 0; rows.clear()) {
-    for (; left > 0 && rows.size() < slice_bytes; --left) {
+    for (; left > 0 && rows.size() < handful_bytes; --left) {
       const std::size_t start = rows.size();
       put(rows, Length());
       for (const auto& source : sources) {
