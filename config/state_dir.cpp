@@ -14,7 +14,7 @@
 namespace sinkd::config {
 namespace {
 
-constexpr std::string_view key = "state_dir";
+constexpr std::string_view state_dir_key = "state_dir";
 
 /// The file with every line blanked but those that hold the key, or a value below the key.
 File lines_about_state_dir(const File& file) {
@@ -23,7 +23,7 @@ File lines_about_state_dir(const File& file) {
   bool value_follows = false;
   for (std::string line; std::getline(lines, line); kept.text += '\n') {
     const std::string_view code = std::string_view(line).substr(0, line.find('#'));
-    if (code.contains(key) || (value_follows && line.starts_with(' '))) {
+    if (code.contains(state_dir_key) || (value_follows && line.starts_with(' '))) {
       kept.text += line;
       const std::size_t last = code.find_last_not_of(' ');
       value_follows = last == std::string_view::npos || code[last] == ':';
@@ -52,11 +52,11 @@ std::expected<std::filesystem::path, Mistakes> find_state_dir(const std::filesys
   if (files.empty()) {
     return std::unexpected(reading->report.lines());
   }
-  Value::Place place{.reading = reading, .path = std::string(key)};
+  Value::Place place{.reading = reading, .path = std::string(state_dir_key)};
   Extent used;
   for (const File& each : files) {
-    NodePtr top = each.text.contains(key) ? parse_file(each, used, reading->report)
-                                          : std::make_shared<YamlNode>();
+    NodePtr top = each.text.contains(state_dir_key) ? parse_file(each, used, reading->report)
+                                                    : std::make_shared<YamlNode>();
     if (!top) {
       Extent used_by_lines;
       top = parse_file(lines_about_state_dir(each), used_by_lines, reading->report);
@@ -64,7 +64,7 @@ std::expected<std::filesystem::path, Mistakes> find_state_dir(const std::filesys
     if (!top) {
       return std::unexpected(reading->report.lines());
     }
-    if (const Child* entry = top->find(key)) {
+    if (const Child* entry = top->find(state_dir_key)) {
       place.node = entry->node;
       place.where = entry->where;
       break;

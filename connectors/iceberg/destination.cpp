@@ -252,10 +252,10 @@ class IcebergDestination final : public Destination {
   }
 
   /// To a writer that is fenced, its successor's work looks like damage.
-  Error fenced_or(Error error, Call& call) const {
+  Error fenced_or(const Error& error, Call& call) const {
     const Result<> ours =
         error.recovery == Recovery::needs_operator ? control_.confirm(call) : Result<>();
-    return ours || ours.error() != control_.fenced() ? std::move(error) : ours.error();
+    return ours || ours.error() != control_.fenced() ? error : ours.error();
   }
 
   Settings settings_;

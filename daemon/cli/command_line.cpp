@@ -10,7 +10,7 @@
 namespace sinkd::cli {
 namespace {
 
-constexpr auto footer = R"(Run `sinkd COMMAND --help` for a command's options.
+constexpr auto help_footer = R"(Run `sinkd COMMAND --help` for a command's options.
 
 Exit codes: 0 success, 1 failure, 2 usage, 69 the daemon is not running,
 78 a mistake in the configuration, 124 time-out.)";
@@ -25,7 +25,7 @@ class CommandLine {
     add_asking_commands();
     add_acting_commands();
     add_stream_commands();
-    app_.footer(footer);
+    app_.footer(help_footer);
   }
 
   Exit run(int argc, char** argv) {

@@ -15,7 +15,7 @@ using formats::Outcome;
 /// With no key, a row is known by all its values.
 std::vector<std::size_t> identifying_columns(const Table& table) {
   std::vector<std::size_t> all(table.columns.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::iota(all.begin(), all.end(), 0);  // NOLINT(*-use-ranges): not in g++ 12
   return table.key.empty() ? all : table.key;
 }
 

@@ -17,9 +17,10 @@ constexpr int supported_version = 2;
 constexpr int before_first_partition_id = 999;
 
 /// `fallback` stands in for what is missing or null.
-json::value optional_at(const json::object& object, std::string_view key, json::value fallback) {
+json::value optional_at(const json::object& object, std::string_view key,
+                        const json::value& fallback) {
   const json::value* const value = object.if_contains(key);
-  return value != nullptr && !value->is_null() ? *value : std::move(fallback);
+  return value != nullptr && !value->is_null() ? *value : fallback;
 }
 
 std::int64_t number_at(const json::object& object, std::string_view key, std::int64_t fallback) {

@@ -20,6 +20,7 @@ std::vector<const Snapshot*> guards_of(const Metadata& table, std::span<const Sn
     return {line.back(), line.front()};
   }
   std::vector<const Snapshot*> all;
+  all.reserve(table.snapshots.size());
   for (const auto& [id, snapshot] : table.snapshots) {
     all.push_back(&snapshot);
   }

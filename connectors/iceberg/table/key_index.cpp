@@ -167,7 +167,7 @@ Result<Matches> KeyIndex::build_and_search(const File& data, std::span<const Dig
   const fs::path draft = folder_ / random_hex(16);
   std::ofstream out(draft, std::ios::binary);
   std::vector<std::size_t> every_field(key_.size());
-  std::iota(every_field.begin(), every_field.end(), 0);
+  std::iota(every_field.begin(), every_field.end(), 0);  // NOLINT(*-use-ranges): not in g++ 12
   Digester digester(key_, every_field);
 
   Matches matches;

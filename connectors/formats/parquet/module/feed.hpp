@@ -87,7 +87,7 @@ class ColumnFeed {
         return static_cast<Value>(std::byteswap(low_half));
       }
     }
-    Value value = row.take<Value>();
+    auto value = row.take<Value>();
     if constexpr (std::is_same_v<Value, parquet::ByteArray>) {
       bytes_ += value.len;
     } else if constexpr (std::is_same_v<Value, parquet::FixedLenByteArray>) {
