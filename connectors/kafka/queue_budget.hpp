@@ -17,7 +17,7 @@ class QueueBudget {
  public:
   static constexpr std::size_t unleased_bytes = 192 << 10;
   static constexpr std::size_t lease_bytes = 256 << 10;
-  static constexpr std::size_t most_bytes = 16 << 20;
+  static constexpr std::size_t most_bytes = 8 << 20;
 
   explicit QueueBudget(MemoryBudget memory) : memory_(std::move(memory)) {}
 

@@ -14,8 +14,6 @@ using namespace std::chrono_literals;
 constexpr Duration idle_progress_interval = 2s;
 /// A server cannot shut down while a client leaves its stream unread.
 constexpr Duration longest_unread = 20s;
-/// More is on its way in the middle of a transaction or a copy, and larger batches are cheaper.
-constexpr Duration longest_linger = 10ms;
 constexpr Duration shortest_wait = 50ms;
 /// The log may be flushed to the middle of a record, which the stream cannot pass yet.
 constexpr std::uint64_t unfinished_record_bytes = 256 << 10;
@@ -74,9 +72,7 @@ Result<> Capture::fill(Batch& batch, const Want& want, const std::stop_token& st
     if (!halt) {
       return fail(halt.error());
     }
-    if (halt == Halt::quiet && !batch.rows.empty() && (in_transaction() || snapshot_.copying()) &&
-        Clock::now() < began + longest_linger) {
-      std::this_thread::sleep_for(500us);
+    if (halt == Halt::quiet && !batch.rows.empty() && linger(began)) {
       continue;
     }
     if (conclude(batch, *halt) || halt == Halt::more) {
@@ -93,6 +89,19 @@ Result<> Capture::fill(Batch& batch, const Want& want, const std::stop_token& st
       changes_->stream().wait(left, stop);
     }
   }
+}
+
+/// Sleeps if more is on its way, since larger batches are cheaper, and so are fewer wake-ups.
+bool Capture::linger(Instant began) {
+  const auto nap = [&](std::chrono::microseconds length, Duration at_most) {
+    const bool has_time = Clock::now() < began + at_most;
+    std::this_thread::sleep_for(has_time ? length : 0us);
+    return has_time;
+  };
+  if (!snapshot_.copying() && behind() && changes_ && changes_->stream().gathers()) {
+    return nap(8ms, 40ms);
+  }
+  return (in_transaction() || snapshot_.copying()) && nap(500us, 10ms);
 }
 
 /// With a survey, since a table that was made or altered just before counts too.

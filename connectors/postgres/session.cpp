@@ -333,6 +333,10 @@ Result<> Session::end_copy(Call& call) {
   return outcome ? Result<>() : fail(outcome.error());
 }
 
+int Session::socket() const {
+  return PQsocket(connection_.get());
+}
+
 void Session::wait(Duration longest, const std::stop_token& stop) const {
   const int bell = ::eventfd(0, EFD_CLOEXEC);
   {

@@ -103,6 +103,7 @@ class Session {
 
   /// Until the server sends something, the time is up, or `stop` is requested.
   void wait(Duration longest, const std::stop_token& stop = {}) const;
+  [[nodiscard]] int socket() const;
 
   [[nodiscard]] int version() const;  ///< 150004 for 15.4.
   [[nodiscard]] int pid() const;

@@ -1,7 +1,10 @@
 #include "connectors/postgres/wal_stream.hpp"
 
 #include <fmt/core.h>
+#include <netdb.h>
+#include <sys/socket.h>
 
+#include <array>
 #include <thread>
 
 #include "connectors/postgres/gaps.hpp"
@@ -24,7 +27,28 @@ Result<> verify_slot(const Options& options, Lsn from, Session& control, Call& c
   return slot ? Gaps(options, from, slot->head).in_slot(*slot) : fail(slot.error());
 }
 
+/// The server sends each change in a packet of its own, and on our own host spends a third of its
+/// time on that. While a small window is shut, its kernel gathers them into large packets instead.
+/// Over a network, such a window would only limit the rate.
+bool narrow_window_on_one_host(int socket) {
+  std::array<char, NI_MAXHOST> ours{};
+  std::array<char, NI_MAXHOST> theirs{};
+  const auto read_address = [socket](auto get, auto& text) {
+    sockaddr_storage storage{};
+    auto* const address = reinterpret_cast<sockaddr*>(&storage);
+    socklen_t size = sizeof(storage);
+    return get(socket, address, &size) == 0 && storage.ss_family != AF_UNIX &&
+           getnameinfo(address, size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) == 0;
+  };
+  constexpr int bytes = 64 << 10;
+  return read_address(getsockname, ours) && read_address(getpeername, theirs) && ours == theirs &&
+         setsockopt(socket, SOL_SOCKET, SO_RCVBUF, &bytes, sizeof(bytes)) == 0;
+}
+
 }  // namespace
+
+WalStream::WalStream(Session session)
+    : session_(std::move(session)), gathers_(narrow_window_on_one_host(session_.socket())) {}
 
 Result<WalStream> WalStream::start(const Options& options, const Bookmark& bookmark, Lsn from,
                                    Session& control, Call& call) {

@@ -20,14 +20,18 @@ class WalStream {
   void pop() { queue_.pop_front(); }
   void wait(Duration longest, const std::stop_token& stop) const { session_.wait(longest, stop); }
 
+  /// Whether a backlog comes faster if it is left unread for some milliseconds at a time.
+  [[nodiscard]] bool gathers() const { return gathers_; }
+
   /// Keeps the connection alive, and lets the server forget all before `durable`.
   Result<> report(Lsn received, Lsn durable);
 
  private:
-  explicit WalStream(Session session) : session_(std::move(session)) {}
+  explicit WalStream(Session session);
   Result<> take_slot(const Options& options, Lsn from, Session& control, Call& call);
 
   Session session_;
+  bool gathers_;
   std::deque<Chunk> queue_;
   std::optional<Instant> silent_since_;
 };
