@@ -141,6 +141,23 @@ def test_every_type_arrives_unchanged_by_copy_insert_update_and_delete(copy: Cop
     copy.assert_same_schema()
 
 
+def test_every_type_arrives_unchanged_in_a_table_of_its_own(copy: Copy) -> None:
+    """Alone, the common ones go in COPY's binary format, up to the first value that has none."""
+    copy.source.execute(every_type.SET_UP)
+    with copy.source.connect() as connection, connection.cursor() as cursor:
+        for number, (name, values) in enumerate(every_type.VALUES.items()):
+            cursor.execute(f"CREATE TABLE t{number} (id serial PRIMARY KEY, value {name})")
+            insert = f"INSERT INTO t{number} (value) VALUES (%s)"
+            cursor.executemany(insert, [(value,) for value in [None, *values]])
+    copy.source.execute(
+        "CREATE TABLE numbers AS SELECT n id, round((sin(n) * 10 ^ (n % 23 - 9))::numeric, n % 14)"
+        " FROM generate_series(1, 2000) n; ALTER TABLE numbers ADD PRIMARY KEY (id)"
+    )
+    copy.configure("load")
+    copy.load()
+    copy.assert_equal()
+
+
 def test_check_lists_what_is_left_behind_and_the_copy_goes_without_it(copy: Copy) -> None:
     copy.source.execute(
         """

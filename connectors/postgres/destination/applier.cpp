@@ -138,21 +138,44 @@ Result<std::size_t> Applier::overwrite(const Updates& updates, const Lanes& lane
   return renumbered ? *updated + *renumbered : renumbered;
 }
 
+/// In binary form for as long as the values have one.
 Result<> Applier::copy(const std::vector<Addition>& rows) {
-  if (rows.empty()) {
-    return {};
-  }
   const Lanes lanes = lanes_where([](const Lane& it) { return !it.column.generated; });
-  Result<> sent =
-      session_.run(doing(), std::exchange(preamble_, {}) + copy_statement(route_, lanes), call_);
+  std::span<const Addition> left = rows;
+  Result<> sent;
+  if (!left.empty() && std::ranges::all_of(lanes, &Lane::binary) && !lanes.empty()) {
+    sent = send_copy(copy_statement(route_, lanes) + " (FORMAT binary)",
+                     std::string(binary_copy_header), [&](std::string& out) {
+                       const bool is_added =
+                           !left.empty() && encode_binary(left.front(), lanes, out);
+                       left = left.subspan(is_added ? 1 : 0);
+                       out += is_added ? "" : binary_copy_trailer;
+                       return Result<bool>(is_added);
+                     });
+  }
+  if (!sent || left.empty()) {
+    return sent;
+  }
+  return send_copy(copy_statement(route_, lanes), "", [&](std::string& out) -> Result<bool> {
+    const Result<> added = encode(left.front(), lanes, out);
+    left = left.subspan(1);
+    return added ? Result<bool>(!left.empty()) : fail(added.error());
+  });
+}
+
+/// `add_row` returns whether to go on.
+Result<> Applier::send_copy(const std::string& statement, std::string chunk,
+                            const std::function<Result<bool>(std::string&)>& add_row) {
+  Result<> sent = session_.run(doing(), std::exchange(preamble_, {}) + statement, call_);
   if (!sent) {
     return sent;
   }
-  std::string chunk;
   std::size_t limit = first_chunk_bytes;
-  for (auto row = rows.begin(); sent && row != rows.end(); ++row) {
-    sent = encode(*row, lanes, chunk);
-    if (sent && (chunk.size() >= limit || row + 1 == rows.end())) {
+  for (Result<bool> more = true; sent && more == true;) {
+    more = add_row(chunk);
+    if (!more) {
+      sent = fail(more.error());
+    } else if (chunk.size() >= limit || !*more) {
       sent = session_.put(chunk, call_);
       chunk.clear();
       limit = chunk_bytes;
@@ -163,6 +186,22 @@ Result<> Applier::copy(const std::vector<Addition>& rows) {
   }
   const Result<> ended = session_.end_copy(call_);
   return ended ? sent : ended;
+}
+
+/// False, and nothing is added, if a value has no binary form.
+bool Applier::encode_binary(const Addition& row, const Lanes& lanes, std::string& out) const {
+  const std::size_t start = out.size();
+  append_field_count(out, lanes.size());
+  for (const Lane* lane : lanes) {
+    const Cell cell = row.cells[lane->cell];
+    if (cell == Cell::null()) {
+      append_null_field(out);
+    } else if (!cell.has_value() || !append_field(out, lane->binary, batch_.text(cell))) {
+      out.resize(start);
+      return false;
+    }
+  }
+  return true;
 }
 
 Result<> Applier::encode(const Addition& row, const Lanes& lanes, std::string& out) {

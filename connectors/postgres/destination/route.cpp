@@ -45,6 +45,7 @@ Route Route::of(const Target& target, const Settings& settings) {
               .repairs_text = settings.from_files,
               .copies_replace = settings.if_not_empty == IfNotEmpty::upsert,
               .same_types = true};
+  const bool sends_values_as_they_are = !route.marks_operations && !route.repairs_text;
   std::set<std::string> key;
   for (std::size_t cell = 0; cell < table.columns.size(); ++cell) {
     const Column& source = table.columns[cell];
@@ -54,7 +55,11 @@ Route Route::of(const Target& target, const Settings& settings) {
       continue;
     }
     route.lanes.push_back(
-        {.cell = cell, .column = *column, .in_key = in_key, .stand_in = stand_in_for(source)});
+        {.cell = cell,
+         .column = *column,
+         .in_key = in_key,
+         .stand_in = stand_in_for(source),
+         .binary = sends_values_as_they_are ? binary_form(source, column->base_type) : nullptr});
     if (in_key) {
       key.insert(column->name);
     }

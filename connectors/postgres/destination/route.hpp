@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "connectors/postgres/destination/binary_copy.hpp"
 #include "connectors/postgres/destination/site.hpp"
 
 namespace sinkd::postgres::into {
@@ -15,6 +16,7 @@ struct Route {
     TargetColumn column;
     bool in_key = false;
     std::optional<std::string> stand_in;  ///< For a value that the source has left out.
+    BinaryForm binary = nullptr;
   };
   enum class Way : std::uint8_t {
     appended,
