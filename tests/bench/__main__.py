@@ -20,9 +20,9 @@ LINES, ROWS, CHANGES, ROUNDS = 3_000_000, 2_000_000, 1_000_000, 3
 
 def measure_logs(folder: Path, options: Namespace) -> list[str]:
     with fast_kafka(folder) as kafka:
-        misses = logs.compare(folder, kafka, options.lines, options.rounds)
+        # First, since the broker itself writes when Kafka Connect has gone.
         resting.measure(folder, kafka, options.idle, options.rounds)
-    return misses
+        return logs.compare(folder, kafka, options.lines, options.rounds)
 
 
 def measure_postgres(folder: Path, options: Namespace) -> list[str]:

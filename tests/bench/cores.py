@@ -1,10 +1,12 @@
-"""Several busy sinks in one daemon. They write files, so that no server competes for the cores."""
+"""Several busy sinks in one daemon. They write Parquet, which needs no server and little disk."""
 
 import os
 import shutil
 import time
 from contextlib import closing
 from pathlib import Path
+
+from pyarrow.parquet import read_metadata
 
 from bench.measure import cpu_seconds, peak_mib, print_table
 from bench.workload import write_access_log
@@ -13,7 +15,8 @@ from harness import Daemon, unique_name
 
 def _drain(log: Path, lines: int, sinks: int) -> list[str]:
     names = [f"copy_{number}" for number in range(sinks)]
-    config = {name: {"from": {"files": str(log)}, "into": {"directory": name}} for name in names}
+    keys = {"from": {"files": str(log)}, "format": "parquet"}
+    config = {name: {**keys, "into": {"directory": name}} for name in names}
     with closing(Daemon(log.parent / unique_name("sinkd"))) as daemon:
         began = time.monotonic()
         daemon.start({"sinks": config})
@@ -23,8 +26,8 @@ def _drain(log: Path, lines: int, sinks: int) -> list[str]:
         cores, peak = cpu_seconds(daemon.pid) / seconds, peak_mib(daemon.pid)
         daemon.stop()
     for name in names:
-        files = (daemon.folder / name).rglob("*.jsonl")
-        written = sum(path.read_bytes().count(b"\n") for path in files)
+        files = (daemon.folder / name).rglob("*.parquet")
+        written = sum(read_metadata(path).num_rows for path in files)
         assert written == lines, f"{name} wrote {written:,} lines"
     shutil.rmtree(daemon.folder)
     return [str(sinks), f"{sinks * lines / seconds:,.0f}", f"{cores:.2f}", f"{peak:.1f}"]
@@ -34,5 +37,5 @@ def measure(folder: Path, lines: int) -> None:
     log = folder / "access.log"
     write_access_log(log, lines)
     rows = [_drain(log, lines, sinks) for sinks in (1, 2 * len(os.sched_getaffinity(0)))]
-    print(f"\nEach sink copies {lines:,} lines into JSON Lines:\n")
+    print(f"\nEach sink copies {lines:,} lines into Parquet:\n")
     print_table([["sinks", "lines/s", "cores busy", "peak MiB"], *rows])
