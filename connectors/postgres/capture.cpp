@@ -72,7 +72,7 @@ Result<> Capture::fill(Batch& batch, const Want& want, const std::stop_token& st
     if (!halt) {
       return fail(halt.error());
     }
-    if (halt == Halt::quiet && !batch.rows.empty() && linger(began)) {
+    if (halt == Halt::quiet && !batch.rows.empty() && linger(began, batch.rows.size())) {
       continue;
     }
     if (conclude(batch, *halt) || halt == Halt::more) {
@@ -92,13 +92,16 @@ Result<> Capture::fill(Batch& batch, const Want& want, const std::stop_token& st
 }
 
 /// Sleeps if more is on its way, since larger batches are cheaper, and so are fewer wake-ups.
-bool Capture::linger(Instant began) {
+bool Capture::linger(Instant began, std::size_t rows) {
+  // With fewer, we may be behind only by the changes of other tables.
+  constexpr std::size_t fewest_rows_of_a_backlog = 32;
   const auto nap = [&](std::chrono::microseconds length, Duration at_most) {
     const bool has_time = Clock::now() < began + at_most;
     std::this_thread::sleep_for(has_time ? length : 0us);
     return has_time;
   };
-  if (!snapshot_.copying() && behind() && changes_ && changes_->stream().gathers()) {
+  if (rows >= fewest_rows_of_a_backlog && !snapshot_.copying() && behind() && changes_ &&
+      changes_->stream().gathers()) {
     return nap(8ms, 40ms);
   }
   return (in_transaction() || snapshot_.copying()) && nap(500us, 10ms);

@@ -19,7 +19,7 @@ class Capture {
 
  private:
   Result<> fill(Batch& batch, const Want& want, const std::stop_token& stop, Call& call);
-  bool linger(Instant began);
+  bool linger(Instant began, std::size_t rows);
   Result<> note_probe(std::uint64_t probe, Call& call);
   Result<> survey(Call& call);
   Result<Halt> advance(Batch& batch, const Want& want, Call& call);

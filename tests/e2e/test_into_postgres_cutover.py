@@ -148,7 +148,7 @@ def test_every_type_arrives_unchanged_in_a_table_of_its_own(copy: Copy) -> None:
         for number, (name, values) in enumerate(every_type.VALUES.items()):
             cursor.execute(f"CREATE TABLE t{number} (id serial PRIMARY KEY, value {name})")
             insert = f"INSERT INTO t{number} (value) VALUES (%s)"
-            cursor.executemany(insert, [(value,) for value in [None, *values]])
+            cursor.executemany(insert, [(value,) for value in [None] * 100 + values])
     copy.source.execute(
         "CREATE TABLE numbers AS SELECT n id, round((sin(n) * 10 ^ (n % 23 - 9))::numeric, n % 14)"
         " FROM generate_series(1, 2000) n; ALTER TABLE numbers ADD PRIMARY KEY (id)"
@@ -156,6 +156,15 @@ def test_every_type_arrives_unchanged_in_a_table_of_its_own(copy: Copy) -> None:
     copy.configure("load")
     copy.load()
     copy.assert_equal()
+
+
+def test_a_target_column_may_be_given_another_type_while_rows_arrive(copy: Copy) -> None:
+    copy.source.execute("CREATE TABLE t (id int PRIMARY KEY, n bigint)")
+    copy.follow()
+    copy.target.execute("ALTER TABLE t ALTER n TYPE float8")
+    copy.change("INSERT INTO t SELECT i, 42 FROM generate_series(1, 5000) i")
+
+    assert copy.target.column("SELECT DISTINCT n FROM t") == [42]
 
 
 def test_check_lists_what_is_left_behind_and_the_copy_goes_without_it(copy: Copy) -> None:

@@ -142,8 +142,9 @@ Result<std::size_t> Applier::overwrite(const Updates& updates, const Lanes& lane
 Result<> Applier::copy(const std::vector<Addition>& rows) {
   const Lanes lanes = lanes_where([](const Lane& it) { return !it.column.generated; });
   std::span<const Addition> left = rows;
-  Result<> sent;
-  if (!left.empty() && std::ranges::all_of(lanes, &Lane::binary) && !lanes.empty()) {
+  const Result<bool> in_binary = suits_binary(rows.size(), lanes);
+  Result<> sent = in_binary ? Result<>() : fail(in_binary.error());
+  if (in_binary == true) {
     sent = send_copy(copy_statement(route_, lanes) + " (FORMAT binary)",
                      std::string(binary_copy_header), [&](std::string& out) {
                        const bool is_added =
@@ -161,6 +162,18 @@ Result<> Applier::copy(const std::vector<Addition>& rows) {
     left = left.subspan(1);
     return added ? Result<bool>(!left.empty()) : fail(added.error());
   });
+}
+
+/// The server would take the bytes for those of whatever type a column has by now.
+Result<bool> Applier::suits_binary(std::size_t rows, const Lanes& lanes) {
+  constexpr std::size_t fewest_rows_worth_asking = 100;
+  if (rows < fewest_rows_worth_asking || lanes.empty() ||
+      !std::ranges::all_of(lanes, &Lane::binary)) {
+    return false;
+  }
+  Result<Answers> same =
+      session_.ask(doing(), std::exchange(preamble_, {}) + hold_types(route_, lanes), call_);
+  return same ? Result<bool>(same->at(0).flag()) : fail(same.error());
 }
 
 /// `add_row` returns whether to go on.

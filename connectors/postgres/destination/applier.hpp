@@ -28,6 +28,7 @@ class Applier {
   Result<> upsert(const Updates& updates, const Lanes& lanes);
   Result<std::size_t> overwrite(const Updates& updates, const Lanes& lanes, const Lanes& old_key);
   Result<> copy(const std::vector<Addition>& rows);
+  Result<bool> suits_binary(std::size_t rows, const Lanes& lanes);
   Result<> send_copy(const std::string& statement, std::string chunk,
                      const std::function<Result<bool>(std::string&)>& add_row);
   bool encode_binary(const Addition& row, const Lanes& lanes, std::string& out) const;

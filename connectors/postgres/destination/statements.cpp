@@ -68,6 +68,17 @@ Lanes unsettable(const Lanes& lanes, const Lanes& old_key) {
 
 }  // namespace
 
+std::string hold_types(const Route& route, const Lanes& lanes) {
+  const auto pair = [](const auto* lane) {
+    return fmt::format("({}, {})", literal(lane->column.name), literal(lane->column.type));
+  };
+  return fmt::format(
+      "LOCK ONLY {0} IN ROW EXCLUSIVE MODE; SELECT count(*) = {1} FROM pg_attribute "
+      "WHERE attrelid = {2}::regclass AND (attname::text, format_type(atttypid, atttypmod)) IN "
+      "({3})",
+      sql(route.name), lanes.size(), literal(sql(route.name)), joined(lanes, ", ", pair));
+}
+
 std::string copy_statement(const Route& route, const Lanes& lanes) {
   Names columns;
   std::ranges::transform(lanes, std::back_inserter(columns), name);

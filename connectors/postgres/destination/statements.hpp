@@ -8,6 +8,8 @@ namespace sinkd::postgres::into {
 
 using Lanes = std::vector<const Route::Lane*>;
 
+/// Locks the table as a COPY would, and asks whether these columns still have their types.
+std::string hold_types(const Route& route, const Lanes& lanes);
 std::string copy_statement(const Route& route, const Lanes& lanes);
 
 std::string delete_by_key(const Route& route, const Lanes& key);
