@@ -66,7 +66,9 @@ def fingerprint(unit: Path, command: str, included: list[Path]) -> str:
 def tidy(build: Path, unit: Path, receipt: Path | None) -> bool:
     started = time.monotonic()
     settings = f"--config-file={settings_of(unit)[0]}"
-    command = [CLANG_TIDY, "--quiet", settings, "-p", str(build), str(unit)]
+    # g++ 12's own stable_sort calls what is deprecated, and g++ reports all else that is.
+    lenient = "--extra-arg=-Wno-deprecated-declarations"
+    command = [CLANG_TIDY, "--quiet", settings, lenient, "-p", str(build), str(unit)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     passed = done.returncode == 0
     if passed and receipt:
