@@ -5,13 +5,17 @@
 
 namespace sinkd::config {
 
-/// Names tables as `SCHEMA.TABLE`, or as `TABLE` in the schema `public`. Letter case counts. A part
+/// Names tables as `SCHEMA.TABLE`, or as `TABLE` in a usual schema. Letter case counts. A part
 /// in double quotes is taken as it stands, dots and stars included, with `""` for a quote.
 class TablePattern {
  public:
-  static TablePattern exact(std::string_view text) { return {text, false, {.text = "public"}}; }
+  static TablePattern exact(std::string_view text, std::string_view schema = "public") {
+    return {text, false, {.text = std::string(schema)}};
+  }
   /// `*` stands for any text within a part, and `?` for one character.
-  static TablePattern glob(std::string_view text) { return {text, true, {.text = "public"}}; }
+  static TablePattern glob(std::string_view text, std::string_view schema = "public") {
+    return {text, true, {.text = std::string(schema)}};
+  }
 
   /// A glob that narrows a selection: with no schema, it holds in all.
   static TablePattern filter(std::string_view text) {

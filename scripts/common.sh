@@ -6,6 +6,8 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/sinkd
 export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache}
+# shellcheck disable=SC2034  # for the scripts that read this one
+mysql_releases=(8.4.2 9.6.0)
 
 say() {
   printf '==> %s\n' "$*" >&2

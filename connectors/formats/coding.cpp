@@ -59,11 +59,12 @@ class Codings {
       case Type::boolean:
         return boolean();
       case Type::int16:
-        return integer(Kind::int16);
+        return column_.native_type == "year" ? integer(named(Kind::int32, "time.Year"))
+                                             : integer({.kind = Kind::int16});
       case Type::int32:
-        return integer(Kind::int32);
+        return integer({.kind = Kind::int32});
       case Type::int64:
-        return integer(Kind::int64);
+        return integer({.kind = Kind::int64});
       case Type::float32:
         return real<float>(Kind::float32);
       case Type::float64:
@@ -79,7 +80,10 @@ class Codings {
         return coarse ? count(named(Kind::int64, "time.Timestamp"), milliseconds_since_1970)
                       : count(named(Kind::int64, "time.MicroTimestamp"), microseconds_since_1970);
       case Type::interval:
-        return count(named(Kind::int64, "time.MicroDuration"), microseconds_of_interval);
+        return count(
+            named(Kind::int64, column_.native_type.starts_with("time") ? "time.MicroTime"
+                                                                       : "time.MicroDuration"),
+            microseconds_of_interval);
       case Type::zoned_time:
         return iso("time.ZonedTime", iso_time);
       case Type::timestamp:
@@ -177,8 +181,8 @@ class Codings {
             }};
   }
 
-  [[nodiscard]] Coding integer(Kind kind) const {
-    return {{.kind = kind}, [syntax = syntax_](Buffer& out, std::string_view text) {
+  [[nodiscard]] Coding integer(Schema schema) const {
+    return {std::move(schema), [syntax = syntax_](Buffer& out, std::string_view text) {
               syntax->digits(out, text);
               return Misfit::none;
             }};
@@ -227,7 +231,13 @@ class Codings {
     Schema schema = named(Kind::bytes, "data.Bits");
     const int length = column_.precision.value_or(std::numeric_limits<std::int32_t>::max());
     schema.parameters = {{"length", std::to_string(length)}};
-    return binary(schema, bytes_of_bits);
+    // Debezium's connector for MySQL, whose type names have their sizes, keeps the last zeros.
+    const std::size_t least = column_.native_type.starts_with("bit(") ? (length + 7) / 8 : 0;
+    return binary(schema, [least](std::string_view text, std::string& out) {
+      const bool fine = bytes_of_bits(text, out);
+      out.resize(std::max(out.size(), least));
+      return fine;
+    });
   }
 
   [[nodiscard]] Coding enumeration() const {

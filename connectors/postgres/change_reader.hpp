@@ -2,9 +2,9 @@
 
 #include <unordered_map>
 
-#include "connectors/postgres/batch_room.hpp"
 #include "connectors/postgres/coverage.hpp"
 #include "connectors/postgres/roster.hpp"
+#include "connectors/sql/batch_room.hpp"
 
 namespace sinkd::postgres {
 

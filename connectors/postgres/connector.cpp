@@ -15,10 +15,8 @@
 namespace sinkd::postgres {
 namespace {
 
-using config::TablePattern;
 using config::Value;
 
-constexpr Duration usual_commit_interval{100};
 constexpr std::size_t longest_name = 63;
 /// A job's name may have 48 characters.
 constexpr std::size_t longest_prefix = longest_name - 48;
@@ -50,63 +48,6 @@ Connection read_connection(const Value& value) {
                               "use lower-case letters, digits, '_' and '-'");
   }
   return connection;
-}
-
-std::vector<TablePattern> read_patterns(const Value& list, TablePattern (*make)(std::string_view)) {
-  std::vector<TablePattern> patterns;
-  for (const Value& item : list.list()) {
-    patterns.push_back(make(item.text()));
-    if (!patterns.back().complete()) {
-      item.refuse("this is not a table's name", "write SCHEMA.TABLE, such as public.orders");
-    }
-  }
-  return patterns;
-}
-
-Selection read_selection(const Value& from) {
-  const Value table = from["table"];
-  if (table && from["tables"]) {
-    table.refuse("cannot go together with `tables`", "move it into that list");
-  } else if (!table && !from["tables"]) {
-    table.refuse("is missing", "name one table here, or several in `tables`");
-  } else if (table && table.text().contains('*') && !table.text().contains('"')) {
-    table.refuse("takes no glob", "use `tables`, or put the name in double quotes");
-  }
-  return {.tables = table ? read_patterns(table.required(), TablePattern::exact)
-                          : read_patterns(from["tables"] ? from["tables"].required() : table,
-                                          TablePattern::glob),
-          .exclude = read_patterns(from["exclude"], TablePattern::filter)};
-}
-
-Names read_names(const Value& list) {
-  Names names;
-  for (const Value& item : list.list()) {
-    const std::string name = item.text();
-    if (name.empty() || among(names, name)) {
-      item.refuse(name.empty() ? "this is not a column's name" : "this column is listed twice",
-                  "remove it");
-    }
-    names.push_back(name);
-  }
-  return names;
-}
-
-/// What is not set stays as it is in `choice`.
-Choice read_choice(const Value& section, const Value& key, bool for_one_table, Choice choice) {
-  const Value columns = section["columns"];
-  const Value excluded = section["exclude_columns"];
-  if (columns && excluded) {
-    excluded.refuse("cannot go together with `columns`", "keep one of them");
-  }
-  if (columns || excluded) {
-    choice.columns = read_names(columns ? columns.required() : columns);
-    choice.exclude_columns = read_names(excluded);
-    choice.for_one_table = for_one_table;
-  }
-  if (key) {
-    choice.key = read_names(key.required());
-  }
-  return choice;
 }
 
 void read_slot_and_publication(const Value& from, Connection& connection, Options& options) {
@@ -143,94 +84,30 @@ void read_slot_and_publication(const Value& from, Connection& connection, Option
   }
 }
 
-void refuse_all(std::initializer_list<Value> values, std::string_view cause, std::string_view fix) {
-  for (const Value& value : values) {
-    if (value) {
-      value.refuse(cause, fix);
-    }
-  }
-}
-
-Query read_query(const Value& from) {
-  refuse_all({from["table"], from["tables"], from["exclude"]}, "cannot go together with `query`",
-             "remove it, or give it a stream of its own");
-  const Query query{.name = from["name"].text(), .text = from["query"].verbatim()};
-  if (query.name.empty()) {
-    from["name"].refuse("is missing", "name the table that the query's rows make");
-  }
-  if (query.text.find_first_not_of(" \t\r\n;") == std::string::npos || query.text.contains('\0')) {
-    from["query"].refuse("this is not a query", "write one SELECT statement");
-  }
-  return query;
-}
-
-Options read_options(const config::JobEntry& entry, Connection& connection) {
+SourcePlan plan(const config::JobEntry& entry, Connection& connection) {
   const Value& from = entry.from;
   from.allow_keys({"connection", "table", "tables", "exclude", "columns", "exclude_columns", "slot",
                    "publication", "query", "name"});
-  const bool is_query = static_cast<bool>(from["query"]);
-  Options options{
-      .server = connection.server,
-      .job = entry.name,
-      .is_stream = entry.is_stream,
-      .selection = is_query ? Selection() : read_selection(from),
-      .query = is_query ? std::optional(read_query(from)) : std::nullopt,
-      .choice = read_choice(from, entry.key, is_query || from["table"], {}),
-      .stall_on_schema_change = entry.on_schema_change.keyword({"evolve", "stall"}) == "stall",
-      .ignore_truncate = entry.on_truncate.keyword({"apply", "ignore"}) == "ignore"};
-  for (const auto& [pattern, settings] : entry.overrides) {
-    options.overrides.emplace_back(
-        pattern, read_choice(settings, settings["key"], pattern.names_a_table(), options.choice));
-  }
-  if (!is_query) {
-    refuse_all({from["name"]}, "applies only to a `query`", "remove it");
-  }
-  return options;
-}
-
-FixedSettings with_table(FixedSettings fixed, const Value& from, const Options& options) {
-  if (from["table"] && !options.selection.tables.empty()) {
-    fixed["table"] = options.selection.tables.front().text();
-  }
-  return fixed;
-}
-
-SourcePlan plan_load(const config::JobEntry& entry, Options options) {
-  const Value& from = entry.from;
-  refuse_all({from["slot"], from["publication"], entry.on_truncate},
-             "does not apply to a load, which reads no changes", "remove it, or use `mode: cdc`");
-  options.selection.unlogged_too = true;
-  return {.system = "postgres",
-          .fixed = with_table({{"mode", "load"}}, from, options),
-          .has_tables = true,
-          .is_query = options.query.has_value(),
-          .provisional = options.query && options.choice_for("", options.query->name).key.empty(),
-          .default_commit_interval = usual_commit_interval,
-          .make = [options](const JobContext& job, std::unique_ptr<Source> /*predecessor*/) {
-            return make_load_source(options, job);
-          }};
-}
-
-SourcePlan plan(const config::JobEntry& entry, Connection& connection) {
-  Options options = read_options(entry, connection);
+  Options options{sql::Reading::read(entry, "public"), connection.server};
+  SourcePlan plan = options.plan(entry, "postgres");
   if (entry.mode == Mode::load) {
-    return plan_load(entry, std::move(options));
+    sql::refuse_all({from["slot"], from["publication"]},
+                    "does not apply to a load, which reads no changes",
+                    "remove it, or use `mode: cdc`");
+    options.selection.unlogged_too = true;
+    plan.make = [options](const JobContext& job, std::unique_ptr<Source> /*predecessor*/) {
+      return make_load_source(options, job);
+    };
+    return plan;
   }
-  refuse_all({entry.from["query"]}, "applies only to a load, since a query has no changes",
-             "make it a stream with `mode: load`");
-  read_slot_and_publication(entry.from, connection, options);
-  return {.system = "postgres",
-          .fixed = with_table(
-              {{"mode", "cdc"}, {"slot", options.slot}, {"publication", options.publication}},
-              entry.from, options),
-          .has_tables = true,
-          .has_changes = true,
-          .takes_over = !options.own_slot,
-          .default_start = options.own_slot ? Start::beginning : Start::present,
-          .default_commit_interval = usual_commit_interval,
-          .make = [options](const JobContext& job, std::unique_ptr<Source> /*predecessor*/) {
-            return make_source(options, job);
-          }};
+  read_slot_and_publication(from, connection, options);
+  plan.fixed.insert({{"slot", options.slot}, {"publication", options.publication}});
+  plan.takes_over = !options.own_slot;
+  plan.default_start = options.own_slot ? Start::beginning : Start::present;
+  plan.make = [options](const JobContext& job, std::unique_ptr<Source> /*predecessor*/) {
+    return make_source(options, job);
+  };
+  return plan;
 }
 
 }  // namespace

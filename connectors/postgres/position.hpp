@@ -1,13 +1,16 @@
 #pragma once
 
-#include <charconv>
 #include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "connectors/sql/words.hpp"
+
 namespace sinkd::postgres {
+
+using sql::parse_number;
 
 using Oid = std::uint32_t;
 /// A place in the write-ahead log.
@@ -25,12 +28,5 @@ struct Position {
 /// As the server spells it: `16/B374D848`.
 std::string lsn_text(Lsn lsn);
 std::optional<Lsn> parse_lsn(std::string_view text);
-
-template <typename Number>
-std::optional<Number> parse_number(std::string_view text, int base = 10) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
 
 }  // namespace sinkd::postgres

@@ -3,7 +3,12 @@
 #include <string>
 #include <string_view>
 
+#include "connectors/sql/words.hpp"
+
 namespace sinkd::postgres {
+
+using sql::sha256;
+using sql::shell_word;
 
 /// A name for SQL, always in double quotes.
 std::string identifier(std::string_view name);
@@ -13,11 +18,5 @@ std::string literal(std::string_view text);
 
 /// A value for a replication command, which knows no escape strings.
 std::string replication_literal(std::string_view text);
-
-/// One word for a shell, in a command that a hint suggests.
-std::string shell_word(std::string_view text);
-
-/// Like the server's `encode(sha256(bytes), 'hex')`.
-std::string sha256(std::string_view bytes);
 
 }  // namespace sinkd::postgres

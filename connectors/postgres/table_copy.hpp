@@ -1,8 +1,8 @@
 #pragma once
 
-#include "connectors/postgres/batch_room.hpp"
 #include "connectors/postgres/copy_stream.hpp"
 #include "connectors/postgres/shape.hpp"
+#include "connectors/sql/batch_room.hpp"
 
 namespace sinkd::postgres {
 
@@ -19,7 +19,7 @@ class CopiedRows {
   };
 
   CopiedRows(Tracked& tracked, Shape shape, Place place)
-      : tracked_(tracked), shape_(std::move(shape)), place_(place) {}
+      : tracked_(tracked), shape_(std::move(shape)), place_(std::move(place)) {}
 
   /// Adds the line's cells, which are `extras` more than the columns. Returns where they start.
   Result<std::size_t> decode(std::string_view line, std::size_t extras, Batch& batch) const;

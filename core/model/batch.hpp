@@ -48,6 +48,10 @@ struct Transaction {
   std::uint64_t id = 0;
   std::int64_t unix_microseconds = 0;  ///< Of its commit.
   std::uint64_t previous_commit = 0;   ///< A position in the database's log; 0 if unknown.
+  // Only MySQL's:
+  std::uint32_t server_id = 0;
+  std::string gtid;
+  std::string log_file;  ///< Which Row::log_position is in.
 };
 
 /// Something that rows are read from in order: one log file, one transaction, one table's copy.

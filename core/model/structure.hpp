@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <any>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -19,7 +20,8 @@ struct TableName {
   auto operator<=>(const TableName&) const = default;
 };
 
-/// What a database's table has besides its columns and key. Its SQL is that of Table::system.
+/// What a database's table has besides its columns and key. Like the values' forms, its SQL is
+/// PostgreSQL's, so that any source suits any destination.
 struct Structure {
   struct Sequence {
     TableName name;
@@ -59,7 +61,8 @@ struct Structure {
     std::string expression;  ///< Its default, or what generates it.
     /// What the rows that are older than the column were given.
     std::optional<std::string> first_value;
-    std::string settings;  ///< Actions of an `ALTER TABLE`.
+    bool filled_unseen = false;  ///< They were given values that only a new copy can tell.
+    std::string settings;        ///< Actions of an `ALTER TABLE`.
     std::string comment;
     std::optional<Sequence> sequence;  ///< The one that belongs to it.
     Needs type_needs;
@@ -121,6 +124,9 @@ struct Structure {
   Needs neighbours;
   /// What no copy brings along, for `check` to list: `view public.big_orders`.
   std::vector<std::string> left_behind;
+
+  /// The same in the terms of Table::system, if those differ, for a destination of that system.
+  std::any native;
 
   std::string database_id;             ///< Equal only for one database of one running server.
   std::int64_t unix_microseconds = 0;  ///< When it was read, by that server's clock.

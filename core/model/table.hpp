@@ -71,7 +71,7 @@ struct Table {
   std::string name;
   std::vector<Column> columns;
   std::vector<std::size_t> key;  ///< Indexes into `columns`. Log lines have none.
-  std::string system;            ///< Of a database's table: `postgres`.
+  std::string system;            ///< Of a database's table: `postgres` or `mysql`.
   std::string database;
   /// Set if an update may leave new values absent: the statement that puts an end to that.
   std::string whole_rows_statement;

@@ -4,6 +4,7 @@
 #include "connectors/file/connector.hpp"
 #include "connectors/iceberg/connector.hpp"
 #include "connectors/kafka/connector.hpp"
+#include "connectors/mysql/connector.hpp"
 #include "connectors/postgres/connector.hpp"
 
 namespace sinkd {
@@ -13,6 +14,7 @@ config::Connectors all_connectors() {
   local_files.source = file::endpoints().source;
   return {.by_type = {{"iceberg", iceberg::connection},
                       {"kafka", kafka::connection},
+                      {"mysql", mysql::connection},
                       {"postgres", postgres::connection}},
           .without_connection = local_files};
 }

@@ -60,15 +60,11 @@ class JobMetrics {
     }
   }
 
-  /// Left out unless some job maintains its tables.
   void add_upkeep(std::string_view name, std::string_view help,
                   std::uint64_t Upkeep::Count::* member) {
-    bool begun = false;
+    begin(name, help);
     for (const Kind* job : jobs_) {
       for (const auto& [step, count] : job->vitals().upkeep().counts()) {
-        if (!std::exchange(begun, true)) {
-          begin(name, help);
-        }
         text_.sample(fmt::format(R"({},step="{}")", label(*job), step), count.*member);
       }
     }

@@ -8,7 +8,19 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import chart, cores, history, idle_memory, latency, load, logs, orders, resting, tenfold
+from bench import (
+    chart,
+    cores,
+    history,
+    idle_memory,
+    latency,
+    load,
+    logs,
+    mysql,
+    orders,
+    resting,
+    tenfold,
+)
 from bench.iceberg import commits, speed, upserts
 from bench.measure import describe_machine
 from bench.servers import fast_kafka
@@ -39,6 +51,17 @@ def measure_latency(folder: Path, options: Namespace) -> list[str]:
 def measure_load(folder: Path, options: Namespace) -> list[str]:
     size = load.Size(options.rows, options.changes, options.wide_rows)
     return load.compare(folder, size, options.rounds)
+
+
+def measure_mysql(folder: Path, options: Namespace) -> list[str]:
+    misses = []
+    if "kafka" in options.only:
+        misses += mysql.into_kafka(
+            folder, orders.Work(options.rows, options.changes), options.rounds
+        )
+    if "postgres" in options.only:
+        misses += mysql.into_postgres(folder, options.rows, options.rounds)
+    return misses
 
 
 def measure_iceberg(folder: Path, options: Namespace) -> list[str]:
@@ -117,6 +140,7 @@ def parse_workloads() -> list[Namespace]:
     add("postgres", measure_postgres, **table, transaction=1000)
     add("latency", measure_latency, seconds=10, rounds=ROUNDS)
     add("load", measure_load, **table, wide_rows=300)
+    add("mysql", measure_mysql, "kafka", "postgres", **table)
     lake_parts = ("load", "upserts", "partitions", "line-commits", "change-commits")
     lake = {"big_rows": 20_000_000, "partitions": 1000, "commits": 5000}
     add("iceberg", measure_iceberg, *lake_parts, **table, **lake)

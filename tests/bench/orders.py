@@ -52,6 +52,12 @@ class Phases(NamedTuple):
     snapshot: dict[str, list[Figures]]
     changes: dict[str, list[Figures]]
 
+    def add(self, mover: str, snapshot: Figures, changes: Figures) -> None:
+        self.snapshot[mover].append(snapshot)
+        self.changes[mover].append(changes)
+        rates = f"{snapshot.flowing_rate:9,.0f} rows/s, {changes.flowing_rate:9,.0f} changes/s"
+        print(f"  {mover:8} {rates}", flush=True)
+
 
 class Run:
     """One mover's turn, into a new topic with one partition. It leaves the table as it was."""
@@ -125,11 +131,7 @@ def race(
     create_orders(database, work.rows, work.columns)
     results = Phases({name: [] for name in movers}, {name: [] for name in movers})
     for name in turns(movers, rounds):
-        snapshot, changes = Run(movers[name], kafka, database, work).perform()
-        results.snapshot[name].append(snapshot)
-        results.changes[name].append(changes)
-        rates = f"{snapshot.flowing_rate:9,.0f} rows/s, {changes.flowing_rate:9,.0f} changes/s"
-        print(f"  {name:8} {rates}", flush=True)
+        results.add(name, *Run(movers[name], kafka, database, work).perform())
     return results
 
 
@@ -154,8 +156,8 @@ def compare(folder: Path, kafka: Kafka, work: Work, rounds: int) -> list[str]:
         print(f"\n{work.rows:,} rows, then {work.changes:,} inserts")
         snapshot, changes = race(movers, kafka, database, work, rounds)
     return (
-        _judge(SNAPSHOT, snapshot, 7)
-        + _judge(CHANGES, changes, 3)
+        judge(SNAPSHOT, snapshot, 7)
+        + judge(CHANGES, changes, 3)
         + targets.cpu_within(CHANGES, changes["sinkd"], changes["Debezium"], 0.1)
     )
 
@@ -167,11 +169,11 @@ def compare_shapes(folder: Path, kafka: Kafka, rounds: int) -> list[str]:
             print(f"\n{titles[1]}: {work.rows:,} rows, then {work.changes:,} changes")
             phases = race(movers, kafka, database, work, rounds)
             for title, results in zip(titles, phases, strict=True):
-                misses += _judge(title, results) if title else []
+                misses += judge(title, results) if title else []
     return misses
 
 
-def _judge(work: str, results: dict[str, list[Figures]], target: float | None = None) -> list[str]:
+def judge(work: str, results: dict[str, list[Figures]], target: float | None = None) -> list[str]:
     print(f"\n{work}. Each record arrived once. Median (least to most) of the rounds:\n")
     print_comparison(results, "record")
     ratios = targets.ratios(results["sinkd"], results["Debezium"], flowing_rate)

@@ -13,17 +13,20 @@ from harness.copy import Copy
 from harness.iceberg import Lake
 from harness.iceberg_sink import LogToIceberg, TablesToIceberg
 from harness.load import Load
+from harness.mysql import Move, MysqlSink, Schema
 from harness.stream import Stream
 from testbed import (
     CatalogRelay,
     ConnectWorker,
     JavaClient,
     KafkaBroker,
+    MysqlServer,
     PostgresServer,
     Relay,
     RestCatalogServer,
     S3Relay,
     S3Server,
+    temporary_mysql,
     temporary_postgres,
 )
 from testbed.s3 import BUCKET, s3_properties
@@ -102,6 +105,53 @@ def database(postgres: PostgresServer, databases_to_drop: list[Database]) -> Dat
     """An empty database on the shared server."""
     databases_to_drop.append(Database(postgres))
     return databases_to_drop[-1]
+
+
+@pytest.fixture(scope="session")
+def shared_mysql() -> Iterator[MysqlServer]:
+    with temporary_mysql() as server:
+        yield server
+
+
+@pytest.fixture
+def mysql(shared_mysql: MysqlServer) -> MysqlServer:
+    """The server that tests share. A test may leave it killed or frozen."""
+    shared_mysql.start()
+    return shared_mysql
+
+
+@pytest.fixture
+def new_mysql() -> Iterator[Callable[..., MysqlServer]]:
+    """Starts a server with MysqlServer's options, for one test."""
+    with ExitStack() as cleanup:
+        yield lambda **options: cleanup.enter_context(temporary_mysql(**options))
+
+
+@pytest.fixture
+def schema(mysql: MysqlServer) -> Schema:
+    """An empty database on the shared server."""
+    return Schema(mysql)
+
+
+@pytest.fixture
+def mysql_sink(daemon: Daemon, schema: Schema, kafka: Kafka) -> MysqlSink:
+    return MysqlSink(daemon, schema, kafka)
+
+
+@pytest.fixture
+def within_mysql(daemon: Daemon, schema: Schema) -> Move:
+    """From `schema` into another on its server."""
+    return Move(daemon, schema, Schema(schema.server))
+
+
+@pytest.fixture
+def out_of_mysql(daemon: Daemon, schema: Schema, database: Database) -> Move:
+    return Move(daemon, schema, database)
+
+
+@pytest.fixture
+def into_mysql(daemon: Daemon, schema: Schema, database: Database) -> Move:
+    return Move(daemon, database, schema)
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from harness.load import as_streams, run_stream
 from harness.sink import QUICK
 from testbed import ApiKey, spawn, temporary_postgres
 from testbed.catalog_relay import is_commit
+from testbed.mysql_relay import MysqlRelay
 
 
 def after_changes(changes):
@@ -98,6 +99,34 @@ class IntoPostgres:
         self.database.execute("CHECKPOINT")  # It is the checkpointer that tells the others.
 
 
+class IntoMysql:
+    objection = "Data too long"
+
+    def __init__(self, request):
+        self.schema = request.getfixturevalue("schema")
+        self.relay = MysqlRelay(self.schema.server)
+        request.addfinalizer(self.relay.close)
+        url = self.schema.url().replace(str(self.schema.server.port), str(self.relay.port), 1)
+        self.connections = {"target": {"type": "mysql", "url": url + "?ssl-mode=disabled"}}
+        self.keys = {"into": {"connection": "target", "table": "copied"}}
+
+    def rows(self):
+        rows = self.schema.rows("SELECT * FROM copied")
+        return sorted(rows, key=lambda row: row.get("offset", row.get("id")))
+
+    def mirror(self):
+        return self.rows()
+
+    def make_strict(self):
+        self.schema.execute("CREATE TABLE copied (id int, item varchar(20), due date, _op text)")
+
+    @contextmanager
+    def losing_an_answer(self, daemon, *, crash):
+        lost = self.relay.lose_reply(b"COMMIT", then=daemon.kill if crash else lambda: None)
+        yield
+        eventually(lost.is_set)
+
+
 class IntoFiles:
     objection = "column 'due'"
 
@@ -167,7 +196,7 @@ def target_server():
         yield server
 
 
-@pytest.fixture(params=[IntoKafka, IntoPostgres, IntoFiles, IntoIceberg])
+@pytest.fixture(params=[IntoKafka, IntoPostgres, IntoMysql, IntoFiles, IntoIceberg])
 def target(request):
     return request.param(request)
 

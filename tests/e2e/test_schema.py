@@ -20,6 +20,7 @@ NONSENSE = "qqqqqqqqqq"
 CONNECTIONS = {
     "iceberg": {"type": "iceberg", "catalog": "embedded", "warehouse": "lake"},
     "kafka": {"type": "kafka", "brokers": "127.0.0.1:1"},
+    "mysql": {"type": "mysql", "url": "mysql://127.0.0.1:1/shop"},
     "postgres": {"type": "postgres", "url": "postgresql://127.0.0.1:1/shop"},
 }
 FILES = {"files": "app.log"}
@@ -35,6 +36,9 @@ JOBS = [
     {"from": QUERY, "into": {"connection": "postgres"}},
     {"from": TABLE, "into": {"connection": "iceberg"}},
     {"from": FILES, "into": DIRECTORY},
+    {"from": TABLE | {"connection": "mysql"}, "into": {"connection": "mysql"}},
+    {"from": QUERY | {"connection": "mysql"}, "into": DIRECTORY},
+    {"from": {"connection": "mysql", "tables": "*"}, "into": DIRECTORY},
     {"from": {"connection": "postgres", "tables": "*"}, "into": DIRECTORY},
 ]
 
@@ -220,7 +224,7 @@ def test_a_keyword_may_be_in_any_letter_case_or_a_variable():
         ("sinks.a.retry", [None, {}], [{"first": "1s"}]),
         ("sinks.a.mode", [], ["load"]),
         ("sinks", [None, {}], [[], {"a": None}, {"A": JOBS[0]}]),
-        ("connections.kafka.type", ["Kafka"], ["postgres", "mysql"]),
+        ("connections.kafka.type", ["Kafka"], ["postgres", "oracle"]),
         ("clusters.spare", [None, {"replicas": 0}], [{"replicas": 65}]),
         ("api", [None, {}, LISTEN, LISTEN | {"token": 1}], [{"token": "a"}, {"listen": None}]),
         ("api", [LISTEN | {"tls": TLS}], [{"tls": TLS}, LISTEN | {"tls": {"cert": "a.pem"}}]),

@@ -5,6 +5,7 @@ from testbed.certificates import Authority
 from testbed.connect import ConnectWorker
 from testbed.iceberg import JavaClient, RestCatalogServer
 from testbed.kafka import AUTHORIZER, LOSES_ABORT_MARKERS, STOCK_TRANSACTION_LOG, KafkaBroker
+from testbed.mysql import MysqlServer, temporary_mysql
 from testbed.postgres import PostgresServer, temporary_postgres
 from testbed.process import reserve_port, spawn
 from testbed.registry import SchemaRegistry
@@ -24,6 +25,7 @@ __all__ = [
     "ConnectWorker",
     "JavaClient",
     "KafkaBroker",
+    "MysqlServer",
     "PostgresServer",
     "Relay",
     "RestCatalogServer",
@@ -32,5 +34,6 @@ __all__ = [
     "SchemaRegistry",
     "reserve_port",
     "spawn",
+    "temporary_mysql",
     "temporary_postgres",
 ]

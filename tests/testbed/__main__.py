@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from testbed.iceberg import USUAL_S3_PORT, RestCatalogServer
 from testbed.kafka import KafkaBroker
+from testbed.mysql import MysqlServer
 from testbed.postgres import SUPERUSER, PostgresServer
 from testbed.process import CACHE, HOST, Server, reserve_port
 from testbed.s3 import S3Server
@@ -28,6 +29,7 @@ _OPEN_TO_POSTGRES = Path("/var/lib/sinkd-testbed") if os.geteuid() == 0 else CAC
 KINDS = {
     "kafka": Kind(KafkaBroker, 9092, CACHE / "testbed", HOST),
     "postgres": Kind(PostgresServer, 5432, _OPEN_TO_POSTGRES, f"postgresql://{SUPERUSER}@{HOST}"),
+    "mariadb": Kind(MysqlServer, 3306, CACHE / "testbed", f"mysql://root@{HOST}"),
     "iceberg": Kind(RestCatalogServer, 8181, CACHE / "testbed", f"http://{HOST}"),
     "s3": Kind(S3Server, USUAL_S3_PORT, CACHE / "testbed", f"http://{HOST}"),
 }

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from testbed.kafka import QUICK_START_JVM, Settings, java_command, write_properties
+from testbed.mysql import IS_MARIADB, MysqlServer
 from testbed.postgres import SUPERUSER, PostgresServer
 from testbed.process import HOST, START_TIMEOUT_S, Server, reserve_port
 
@@ -63,6 +64,27 @@ class ConnectWorker(Server):
             "slot.name": name,
             "publication.name": name,
             "topic.prefix": name,
+            **settings,
+        }
+        self.request("PUT", f"/connectors/{name}/config", config)
+
+    def follow(
+        self, name: str, server: MysqlServer, database: str, settings: Mapping[str, object]
+    ) -> None:
+        """Starts Debezium's connector for that kind of server. `name` is also its topic prefix."""
+        kind = "mariadb.MariaDb" if IS_MARIADB else "mysql.MySql"
+        config = {
+            "connector.class": f"io.debezium.connector.{kind}Connector",
+            "database.hostname": HOST,
+            "database.port": server.port,
+            "database.user": "root",
+            "database.password": "",
+            "database.server.id": 5400,
+            "database.include.list": database,
+            "topic.prefix": name,
+            "include.schema.changes": False,
+            "schema.history.internal.kafka.topic": f"{name}_history",
+            "schema.history.internal.kafka.bootstrap.servers": self._settings["bootstrap.servers"],
             **settings,
         }
         self.request("PUT", f"/connectors/{name}/config", config)

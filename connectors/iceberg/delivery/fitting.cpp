@@ -210,9 +210,10 @@ class Fitter {
     }
     const Structure::Field* const origin = origin_of(column);
     const bool filled_unseen =
-        origin != nullptr && !origin->first_value &&
-        source_.structure->storage != memory_.storage &&
-        (origin->not_null || !origin->expression.empty() || !origin->identity.empty());
+        origin != nullptr &&
+        (origin->filled_unseen ||
+         (!origin->first_value && source_.structure->storage != memory_.storage &&
+          (origin->not_null || !origin->expression.empty() || !origin->identity.empty())));
     return follows_rows_ && kind != Kind::same && filled_unseen ? no_values_for(column.name)
                                                                 : Result<>();
   }

@@ -36,7 +36,7 @@ bool is_plain(const TargetColumn& column) {
 
 Result<> Applier::apply(const Effect& effect, bool cascades) {
   Result<> applied = remove(effect.removed);
-  if (applied && cascades && route_.way == Route::Way::counted && !effect.removed.empty() &&
+  if (applied && cascades && route_.way == Way::counted && !effect.removed.empty() &&
       !effect.added.empty() && session_.rows_changed() == 0) {
     applied = remove({effect.added.front().cells});
   }
@@ -59,7 +59,7 @@ Result<> Applier::remove(const std::vector<Cells>& rows) {
   if (rows.empty()) {
     return {};
   }
-  const bool keyed = route_.way == Route::Way::keyed;
+  const bool keyed = route_.way == Way::keyed;
   const Lanes lanes = lanes_where([&](const Lane& it) { return it.in_key || !keyed; });
   const auto can_be_looked_up = [&](const Lane& it) {
     return is_plain(it.column) &&
@@ -272,7 +272,7 @@ std::optional<std::string_view> Applier::value(const Lane& lane, Cell cell) cons
   if (cell.has_value()) {
     return batch_.text(cell);
   }
-  if (cell == Cell::absent() && lane.column.not_null && route_.way == Route::Way::keyed) {
+  if (cell == Cell::absent() && lane.column.not_null && route_.way == Way::keyed) {
     return lane.stand_in;
   }
   return std::nullopt;

@@ -134,7 +134,7 @@ Structure blueprint_of(const Table& table, const Settings& settings) {
 }
 
 bool is_constant(const Field& field) {
-  const std::string& text = field.expression;
+  const std::string text = field.filled_unseen ? "" : field.expression;
   return text.starts_with('\'') ? text.find('(', text.rfind('\'')) == std::string::npos
                                 : !text.empty() && !text.contains('(') && !text.contains("CURRENT");
 }

@@ -7,9 +7,6 @@
 namespace sinkd::postgres::into {
 namespace {
 
-/// A source on the same server cannot make a slot until the open transaction ends.
-constexpr Duration longest_commit_interval = std::chrono::seconds(30);
-
 class PostgresDestination final : public Destination {
  public:
   PostgresDestination(Settings settings, const JobContext& job)
@@ -117,16 +114,16 @@ class PostgresDestination final : public Destination {
 
 DestinationPlan plan(const config::JobEntry& entry, const Server& server,
                      const std::string& id_prefix) {
-  const Settings settings = Settings::read(entry, server);
-  return {.system = "postgres",
-          .id_prefix = id_prefix,
-          .fixed = {{"into.table", settings.table.full()},
-                    {"envelope", settings.appends ? "append" : "upsert"}},
-          .builds_tables = true,
-          .longest_commit_interval = longest_commit_interval,
-          .make = [settings](const JobContext& job) {
-            return std::make_unique<PostgresDestination>(settings, job);
-          }};
+  const Settings::Dialect dialect{.product = "PostgreSQL",
+                                  .usual_schema = usual_schema,
+                                  .usual_table = "{schema}.{table}",
+                                  .longest_name = longest_name};
+  const Settings settings{Settings::read(entry, dialect), server};
+  DestinationPlan plan = settings.plan("postgres", id_prefix);
+  plan.make = [settings](const JobContext& job) {
+    return std::make_unique<PostgresDestination>(settings, job);
+  };
+  return plan;
 }
 
 Result<Progress> peek(const Server& server, const JobContext& job, Call& call) {

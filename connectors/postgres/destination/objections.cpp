@@ -106,7 +106,7 @@ class Examiner {
     if (target_.memory->target != target_.name) {
       object(fmt::format("the `table` for {} was edited from {} to {} after the job had committed",
                          source_, target_.memory->target.full(), name_),
-             {fmt::format("Undo the edit, or run {}.", reset_command(settings_, source_))});
+             {fmt::format("Undo the edit, or run {}.", settings_.reset_command(source_))});
     } else if (!target_.standing || target_.standing->oid != target_.memory->oid) {
       errors_.push_back(table_is_gone(settings_, source_, target_.name));
     }
@@ -278,7 +278,7 @@ class Examiner {
 
   [[nodiscard]] std::string copy_again() const {
     return fmt::format("To copy the table again, drop it in the target, and run {}.",
-                       reset_command(settings_, source_));
+                       settings_.reset_command(source_));
   }
 
   /// A type that the user chose for the target is theirs to judge.
@@ -355,14 +355,7 @@ Error table_is_gone(const Settings& settings, const std::string& source, const T
                   "its rows",
                   target.full()),
       {"If it was renamed, undo that.",
-       fmt::format("To copy it again, run {}.", reset_command(settings, source))});
-}
-
-std::string reset_command(const Settings& settings, const std::string& source) {
-  if (settings.from_files) {
-    return fmt::format("`sinkd reset {} --yes`", settings.job);
-  }
-  return fmt::format("`sinkd reset {} --table {} --yes`", settings.job, shell_word(source));
+       fmt::format("To copy it again, run {}.", settings.reset_command(source))});
 }
 
 }  // namespace sinkd::postgres::into

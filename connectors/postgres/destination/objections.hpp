@@ -16,7 +16,4 @@ Findings doubts(const Site& site);
 
 Error table_is_gone(const Settings& settings, const std::string& source, const TableName& target);
 
-/// The command that has one table copied again.
-std::string reset_command(const Settings& settings, const std::string& source);
-
 }  // namespace sinkd::postgres::into

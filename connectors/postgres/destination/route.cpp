@@ -22,13 +22,6 @@ std::optional<std::string> stand_in_for(const Column& column) {
   return std::nullopt;
 }
 
-Route::Way way_of(const Table& table, const Settings& settings) {
-  if (settings.uses_keys() && !table.key.empty()) {
-    return Route::Way::keyed;
-  }
-  return settings.has_changes && !settings.appends ? Route::Way::counted : Route::Way::appended;
-}
-
 }  // namespace
 
 Route Route::of(const Target& target, const Settings& settings) {
@@ -40,7 +33,7 @@ Route Route::of(const Target& target, const Settings& settings) {
               .partitioned = standing.kind == 'p',
               .own = target.own,
               .repeats_a_trigger = target.repeats_a_trigger(),
-              .way = way_of(table, settings),
+              .way = settings.way_of(table),
               .marks_operations = settings.marks_operations(),
               .repairs_text = settings.from_files,
               .copies_replace = settings.if_not_empty == IfNotEmpty::upsert,
@@ -74,6 +67,16 @@ Route Route::of(const Target& target, const Settings& settings) {
     }
   }
   return route;
+}
+
+Fold Route::fold(const Batch& batch, bool careful) const {
+  Fold::Rules rules{.way = way, .copies_replace = copies_replace, .careful = careful || !unique};
+  for (const Lane& lane : lanes) {
+    if (lane.in_key || way == Way::counted) {
+      rules.identity.push_back(lane.cell);
+    }
+  }
+  return {batch, *table, std::move(rules)};
 }
 
 std::string Route::own_rows() const {

@@ -1,13 +1,16 @@
 #pragma once
 
-#include <span>
-
 #include "connectors/postgres/destination/binary_copy.hpp"
 #include "connectors/postgres/destination/site.hpp"
 
 namespace sinkd::postgres::into {
 
-using Cells = std::span<const Cell>;
+using sinkd::sql::Addition;
+using sinkd::sql::Cells;
+using sinkd::sql::Effect;
+using sinkd::sql::Fold;
+using sinkd::sql::Update;
+using sinkd::sql::Way;
 
 /// How the rows of one shape reach their target.
 struct Route {
@@ -18,14 +21,10 @@ struct Route {
     std::optional<std::string> stand_in;  ///< For a value that the source has left out.
     BinaryForm binary = nullptr;
   };
-  enum class Way : std::uint8_t {
-    appended,
-    keyed,
-    counted,  ///< No key: a change applies to one of the rows that equal its old row.
-  };
 
   static Route of(const Target& target, const Settings& settings);
 
+  [[nodiscard]] Fold fold(const Batch& batch, bool careful) const;
   /// For UPDATE, DELETE and TRUNCATE. The rows of tables that inherit from it are not its own.
   [[nodiscard]] std::string own_rows() const;
 

@@ -60,8 +60,10 @@ struct Target {
   }
   /// Whether the source gave a new column's default to its old rows, and cannot say what that was.
   [[nodiscard]] bool was_filled(const Structure::Field& field) const {
-    return memory && memory->storage != blueprint.storage && !field.first_value &&
-           field.generated.empty() && (!field.expression.empty() || !field.identity.empty());
+    return memory &&
+           (field.filled_unseen ||
+            (memory->storage != blueprint.storage && !field.first_value &&
+             field.generated.empty() && (!field.expression.empty() || !field.identity.empty())));
   }
   /// The target's column for one of the source's, which may have been renamed since.
   [[nodiscard]] const TargetColumn* column_for(const std::string& column) const;

@@ -11,26 +11,14 @@
 
 namespace sinkd::postgres::into {
 
+using sinkd::sql::joined;
+
 /// A clone of a server has its identifier, but not its start time.
 constexpr std::string_view database_id_sql =
     "extract(epoch FROM pg_postmaster_start_time()) || '/' || current_database()";
 
 inline std::string sql(const TableName& table) {
   return identifier(table.schema) + '.' + identifier(table.name);
-}
-
-template <typename Range>
-std::string joined(const Range& items, std::string_view separator = ", ") {
-  return fmt::to_string(fmt::join(items, separator));
-}
-
-template <typename Range, typename Render>
-std::string joined(const Range& items, std::string_view separator, const Render& render) {
-  Names texts;
-  for (const auto& item : items) {
-    texts.emplace_back(std::invoke(render, item));
-  }
-  return joined(texts, separator);
 }
 
 /// A `text[]` with what `render` makes of each item.

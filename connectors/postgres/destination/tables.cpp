@@ -171,7 +171,7 @@ void settle_column(Script& script, const Target& target, const Field& field,
     script.alter(target.name, fmt::format("ALTER {} SET NOT NULL", name),
                  fmt::format("The source filled this column without logging the rows. To copy "
                              "them again, set `if_not_empty: truncate` and run {}.",
-                             reset_command(settings, target.table->full_name())));
+                             settings.reset_command(target.table->full_name())));
   }
   if (!column.identity && column.expression.empty()) {
     set_identity(script, target, field);

@@ -14,9 +14,6 @@ constexpr std::string_view unique_violation = "23505";
 constexpr std::string_view foreign_key_violation = "23503";
 constexpr std::string_view check_violation = "23514";
 
-/// A job that does not skip stops at the first, or at the first after one that a user has let go.
-constexpr std::size_t most_refusals = 4;
-
 constexpr auto strays_query = R"(
   SELECT source FROM unnest({}, {}, {}) t(source, name, oid)
   WHERE to_regclass(name)::oid::text IS DISTINCT FROM oid)";
@@ -95,12 +92,7 @@ void Writer::begin() {
 }
 
 Result<> Writer::place(Turn& turn, Rows rows) {
-  if (!settings_.skips_bad_records && turn.written.refusals.size() >= most_refusals) {
-    for (const Row& row : rows) {
-      turn.written.refusals.push_back(
-          {.row = static_cast<std::size_t>(&row - turn.batch.rows.data()),
-           .reason = "it comes after too many rows that were refused"});
-    }
+  if (settings_.gives_up_on(rows, turn.batch, turn.written)) {
     return {};
   }
   Result<> placed = attempt(turn, rows, false);
@@ -181,7 +173,7 @@ Result<> Writer::apply_folded(Turn& turn, Rows rows, bool careful) {
     const Route& route = *turn.routes[row.table];
     std::optional<Fold>& fold = folds[row.table];
     if (!fold) {
-      fold.emplace(turn.batch, route, careful);
+      fold.emplace(route.fold(turn.batch, careful));
     }
     if (!fold->add(row)) {
       if (Result<> flushed = flush(turn, route, *fold); !flushed) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connectors/postgres/destination/fold.hpp"
+#include "connectors/postgres/destination/route.hpp"
 #include "core/model/destination.hpp"
 
 namespace sinkd::postgres::into {

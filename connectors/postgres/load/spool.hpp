@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
 
 #include "connectors/postgres/table_copy.hpp"
+#include "connectors/sql/tape.hpp"
 
 namespace sinkd::postgres {
 
@@ -22,22 +22,15 @@ class Spool {
   [[nodiscard]] std::uint64_t lines() const { return lines_; }
 
  private:
-  struct Close {
-    void operator()(std::FILE* file) const;
-  };
-
   Result<Halt> fill(Session& control, Call& call);
   Result<> hand_over(Batch& batch, const Want& want);
-  [[nodiscard]] std::unexpected<Error> disk_error(std::string_view verb) const;
 
   CopiedRows rows_;
   std::string preparation_;
   std::string query_;
   CopyStream stream_;
-  std::filesystem::path folder_;
-  std::unique_ptr<std::FILE, Close> file_;  ///< Each line, after its size.
+  sql::Tape tape_;
   std::uint64_t lines_ = 0;
-  std::string line_;
 };
 
 }  // namespace sinkd::postgres

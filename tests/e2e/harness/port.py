@@ -47,6 +47,8 @@ def follow(connection: http.client.HTTPConnection, path: str, **headers: Any) ->
 
     def events() -> Iterator[Row]:
         with response:
-            yield from (json.loads(line[6:]) for line in response if line.startswith(b"data: "))
+            # A reader that lags is hung up on, perhaps in the middle of an event.
+            whole = (line for line in response if line.endswith(b"\n"))
+            yield from (json.loads(line[6:]) for line in whole if line.startswith(b"data: "))
 
     return events()

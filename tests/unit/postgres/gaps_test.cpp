@@ -17,7 +17,7 @@ class ServerGaps : public testing::Test {
     return same ? "goes on" : same.error().cause;
   }
 
-  Options options{.job = "shop"};
+  Options options{{.job = "shop"}};
   ServerState server{.identity = {"1", 1, 5}, .head = 0x600, .started_at = "Monday"};
   Bookmark bookmark{.position = Position{.lsn = 0x500}, .server = server.identity};
 };
@@ -52,7 +52,7 @@ TEST_F(ServerGaps, PuttingTheRightServerBackUndoesTheStall) {
 }
 
 TEST(ResetCommand, CanBePastedIntoAShellWhateverTheTableIsCalled) {
-  EXPECT_EQ(reset_command({.job = "shop"}, {.schema = "v1.2", .name = "it's $HOME"}),
+  EXPECT_EQ(reset_command({{.job = "shop"}}, {.schema = "v1.2", .name = "it's $HOME"}),
             R"(`sinkd reset shop --table '"v1.2".it'\''s $HOME' --yes`)");
 }
 

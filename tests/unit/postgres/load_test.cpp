@@ -22,7 +22,7 @@ class ResumedLoad : public testing::Test {
   }
 
   Result<Delta> open() {
-    return resume(inventory, progress, Start::beginning, {.job = "nightly"},
+    return resume(inventory, progress, Start::beginning, {{.job = "nightly"}},
                   [](LogLevel, std::string_view) {});
   }
 

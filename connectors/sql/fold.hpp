@@ -3,9 +3,18 @@
 #include <deque>
 #include <unordered_map>
 
-#include "connectors/postgres/destination/route.hpp"
+#include "core/model/batch.hpp"
 
-namespace sinkd::postgres::into {
+namespace sinkd::sql {
+
+using Cells = std::span<const Cell>;
+
+/// How a table takes rows.
+enum class Way : std::uint8_t {
+  appended,
+  keyed,
+  counted,  ///< No key: a change applies to one of the rows that equal its old row.
+};
 
 struct Addition {
   Cells cells;
@@ -28,9 +37,15 @@ struct Effect {
 /// Sums up consecutive rows of one table, so that each key is touched once.
 class Fold {
  public:
-  /// Unless it is `careful`, an insert's key is taken to be new, where the target would say if not.
-  Fold(const Batch& batch, const Route& route, bool careful)
-      : batch_(batch), route_(route), careful_(careful || !route.unique) {}
+  struct Rules {
+    Way way = Way::appended;
+    std::vector<std::size_t> identity;  ///< The columns that tell rows apart.
+    bool copies_replace = false;        ///< A copied row takes the place of one with its key.
+    bool careful = false;  ///< Else an insert's key is taken to be new, and the target says if not.
+  };
+
+  Fold(const Batch& batch, const Table& table, Rules rules)
+      : batch_(batch), table_(table), rules_(std::move(rules)) {}
 
   /// False if the row must wait until the effect so far has been applied.
   bool add(const Row& row);
@@ -58,12 +73,12 @@ class Fold {
   Cells merged(Cells older, Cells newer);
 
   const Batch& batch_;
-  const Route& route_;
-  bool careful_;
+  const Table& table_;
+  Rules rules_;
   Effect effect_;
   std::deque<Net> nets_;
   std::unordered_map<std::string, Net*> by_identity_;
   std::deque<std::vector<Cell>> merged_;
 };
 
-}  // namespace sinkd::postgres::into
+}  // namespace sinkd::sql

@@ -2,7 +2,7 @@
 
 #include "core/model/source.hpp"
 
-namespace sinkd::postgres {
+namespace sinkd::sql {
 
 /// Why a reader has stopped adding to a batch.
 enum class Halt : std::uint8_t {
@@ -17,4 +17,4 @@ inline bool is_full(const Batch& batch, const Want& want) {
   return batch.rows.size() >= want.max_rows || (bytes >= want.max_bytes && !batch.rows.empty());
 }
 
-}  // namespace sinkd::postgres
+}  // namespace sinkd::sql

@@ -1,13 +1,14 @@
-#include "connectors/postgres/destination/fold.hpp"
+#include "connectors/sql/fold.hpp"
 
+#include <algorithm>
 #include <utility>
 
-namespace sinkd::postgres::into {
+namespace sinkd::sql {
 
 bool Fold::add(const Row& row) {
   const bool is_plain_copy =
-      row.op == Op::read && (route_.way != Route::Way::keyed || !route_.copies_replace);
-  if (route_.way == Route::Way::appended || is_plain_copy) {
+      row.op == Op::read && (rules_.way != Way::keyed || !rules_.copies_replace);
+  if (rules_.way == Way::appended || is_plain_copy) {
     if (nets_.empty()) {
       append(row);
     }
@@ -16,7 +17,7 @@ bool Fold::add(const Row& row) {
   if (!effect_.added.empty()) {
     return false;
   }
-  if (route_.way == Route::Way::counted) {
+  if (rules_.way == Way::counted) {
     count(row);
     return true;
   }
@@ -26,7 +27,7 @@ bool Fold::add(const Row& row) {
 void Fold::append(const Row& row) {
   if (row.op == Op::truncate) {
     effect_.added.push_back(
-        {.cells = merged_.emplace_back(route_.table->columns.size(), Cell::null()), .op = row.op});
+        {.cells = merged_.emplace_back(table_.columns.size(), Cell::null()), .op = row.op});
   } else if (row.op == Op::remove) {
     effect_.added.push_back({.cells = batch_.before(row), .op = row.op});
   } else if (changes_key(row)) {
@@ -71,7 +72,7 @@ bool Fold::add_by_key(const Row& row) {
   } else {
     net.row = cells;
     net.is_new = true;
-    careful_ = careful_ || row.op == Op::read;
+    rules_.careful = rules_.careful || row.op == Op::read;
   }
   return true;
 }
@@ -91,7 +92,7 @@ bool Fold::move(Cells before, Cells after) {
 
 Effect Fold::take() {
   for (const Net& net : nets_) {
-    if (route_.way == Route::Way::counted) {
+    if (rules_.way == Way::counted) {
       effect_.removed.insert(effect_.removed.end(), std::max(0, -net.count), net.row);
       effect_.added.insert(effect_.added.end(), std::max(0, net.count), {.cells = net.row});
       continue;
@@ -102,7 +103,7 @@ Effect Fold::take() {
     if (net.row.empty()) {
       continue;
     }
-    if (net.is_new && !careful_) {
+    if (net.is_new && !rules_.careful) {
       effect_.added.push_back({.cells = net.row});
     } else {
       (net.is_new ? effect_.replaced : effect_.updated)
@@ -114,16 +115,13 @@ Effect Fold::take() {
   return std::exchange(effect_, {});
 }
 
-/// No value holds a NUL, so one can end each.
 Fold::Net& Fold::net_of(Cells cells) {
   std::string identity;
-  for (const Route::Lane& lane : route_.lanes) {
-    if (lane.in_key || route_.way == Route::Way::counted) {
-      const Cell cell = cells[lane.cell];
-      identity += cell.has_value() ? batch_.text(cell) : "";
-      identity += '\0';
-      identity += cell.has_value() ? 'v' : 'n';
-    }
+  for (const std::size_t column : rules_.identity) {
+    const Cell cell = cells[column];
+    identity += cell.has_value() ? std::to_string(cell.size) : "";
+    identity += ':';
+    identity += cell.has_value() ? batch_.text(cell) : "";
   }
   Net*& net = by_identity_[std::move(identity)];
   if (net == nullptr) {
@@ -136,7 +134,7 @@ bool Fold::changes_key(const Row& row) const {
   if (row.op != Op::update || row.before == Row::no_cells) {
     return false;
   }
-  return std::ranges::any_of(route_.table->key, [&](std::size_t column) {
+  return std::ranges::any_of(table_.key, [&](std::size_t column) {
     const Cell before = batch_.before(row)[column];
     const Cell after = batch_.after(row)[column];
     if (before.has_value() && after.has_value()) {
@@ -157,4 +155,4 @@ Cells Fold::merged(Cells older, Cells newer) {
   return cells;
 }
 
-}  // namespace sinkd::postgres::into
+}  // namespace sinkd::sql

@@ -1,0 +1,1 @@
+sinkd_unit_tests(mysql sinkd_mysql)
