@@ -2,8 +2,11 @@
 
 from random import Random
 
+import pytest
+
 import mysql_types
 from harness import eventually, unique_name
+from harness.mysql import Schema
 from testbed.mysql import IS_MARIADB
 
 # docs/from-debezium.md has each of these.
@@ -25,6 +28,12 @@ SAME_SETTINGS = {
 }
 
 
+@pytest.fixture
+def schema(new_mysql):
+    """On a server of its own: Debezium parses every table there, and fails at some."""
+    return Schema(new_mysql())
+
+
 def test_debezium_sends_the_same_records(mysql_sink, schema, connect, kafka, monkeypatch):
     for kind in BEYOND_IT:
         monkeypatch.delitem(mysql_types.RANDOM, kind)
@@ -38,8 +47,8 @@ def test_debezium_sends_the_same_records(mysql_sink, schema, connect, kafka, mon
     mysql_sink.start(debezium={"name": name})
 
     def has_sent(count):
-        status = connect.request("GET", f"/connectors/{name}/status")
-        assert len(kafka.read(topic, settled=False)) >= count, status
+        tasks = connect.request("GET", f"/connectors/{name}/status")["tasks"]
+        assert len(kafka.read(topic, settled=False)) >= count, str(tasks)
         return True
 
     eventually(lambda: has_sent(20))
