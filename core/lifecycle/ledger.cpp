@@ -22,6 +22,7 @@ constexpr auto spent_key = "job/spent";
 constexpr std::string_view stream_prefix = "job/run/";
 constexpr auto run_id_key = "job/run/id";
 constexpr auto tally_prefix = "job/run/table/";
+constexpr std::string_view reset_prefix = "job/reset/";
 constexpr auto seal_key = "job/seal";
 
 /// 64-bit FNV-1a. It is part of the stored format.
@@ -124,6 +125,16 @@ std::uint64_t Ledger::generation() const {
   return number(text(generation_key));
 }
 
+std::optional<Restart> Ledger::restart_of(std::string_view table) const {
+  for (const std::string_view scope : {table, std::string_view()}) {
+    if (const std::string noted = text(std::string(reset_prefix).append(scope)); !noted.empty()) {
+      return Restart{.at = WallTime(Duration(number(noted))),
+                     .start = noted.ends_with("present") ? Start::present : Start::beginning};
+    }
+  }
+  return std::nullopt;
+}
+
 std::string Ledger::seal() const {
   return text(seal_key);
 }
@@ -196,6 +207,12 @@ Result<> Ledger::forget_table(const JobPlan& plan, std::string_view table) {
   put(hydrated_key, std::nullopt);
   put(spent_key, std::nullopt);
   return {};
+}
+
+void Ledger::note_reset(const Reset& reset, WallTime now) {
+  put(std::string(reset_prefix) + reset.table,
+      fmt::format("{} {}", now.time_since_epoch().count(),
+                  reset.start == Start::present ? "present" : "beginning"));
 }
 
 void Ledger::claim(const JobPlan& plan, const Owner& owner) {

@@ -20,6 +20,12 @@ struct Owner {
   std::string view;         ///< by a daemon that has this same view of the file system.
 };
 
+/// When a job, or one of its tables, last began again.
+struct Restart {
+  WallTime at;
+  Start start = Start::beginning;
+};
+
 /// A job's whole progress: its own entries under `job/`, and its connectors' under their prefixes.
 class Ledger {
  public:
@@ -43,6 +49,7 @@ class Ledger {
   [[nodiscard]] Tally tally() const;
   /// Rises with each reset.
   [[nodiscard]] std::uint64_t generation() const;
+  [[nodiscard]] std::optional<Restart> restart_of(std::string_view table) const;
   /// A checksum of all other entries, so it changes with each commit.
   [[nodiscard]] std::string seal() const;
 
@@ -57,6 +64,8 @@ class Ledger {
   void start_over(std::uint64_t witnessed);
   /// Fails if neither connector remembers the table.
   Result<> forget_table(const JobPlan& plan, std::string_view table);
+  /// So that `sinkd verify` can tell what came before from what is repeated.
+  void note_reset(const Reset& reset, WallTime now);
   void claim(const JobPlan& plan, const Owner& owner);
   void mark_hydrated();
   void mark_spent();

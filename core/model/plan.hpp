@@ -17,6 +17,9 @@
 
 namespace sinkd {
 
+class Audit;
+class Rereading;
+
 /// What a connector is told about the job that it serves.
 struct JobContext {
   std::string name;
@@ -58,6 +61,8 @@ struct SourcePlan {
   /// job; the new one takes over what that holds.
   std::function<std::unique_ptr<Source>(const JobContext&, std::unique_ptr<Source> predecessor)>
       make;
+  /// For `sinkd verify`, given the source's progress. Cannot fail or block.
+  std::function<std::unique_ptr<Rereading>(const JobContext&, const Progress&)> reread;
 };
 
 /// A checked `into`, with its format.
@@ -78,6 +83,8 @@ struct DestinationPlan {
   Findings notes;  ///< What `check` says even with nothing to reach.
   /// Cannot fail or block.
   std::function<std::unique_ptr<Destination>(const JobContext&)> make;
+  /// For `sinkd verify`. Likewise.
+  std::function<std::unique_ptr<Audit>(const JobContext&)> audit;
 };
 
 /// What a source system still keeps for a job that nothing runs.

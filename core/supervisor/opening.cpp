@@ -126,6 +126,7 @@ void Opening::reset() {
     open_source();
     return;
   }
+  flow_.ledger.note_reset(*terms_.reset, flow_.loop.wall_time());
   mark_reset(std::move(former));
 }
 
