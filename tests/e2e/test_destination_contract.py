@@ -13,7 +13,7 @@ from harness.load import as_streams, run_stream
 from harness.sink import QUICK
 from testbed import ApiKey, spawn, temporary_postgres
 from testbed.catalog_relay import is_commit
-from testbed.mysql_relay import MysqlRelay
+from testbed.tcp_relay import TcpRelay
 
 
 def after_changes(changes):
@@ -104,8 +104,9 @@ class IntoMysql:
 
     def __init__(self, request):
         self.schema = request.getfixturevalue("schema")
-        self.relay = MysqlRelay(self.schema.server)
-        request.addfinalizer(self.relay.close)
+        self.relay = TcpRelay(self.schema.server.port)
+        self.relay.restore()
+        request.addfinalizer(self.relay.refuse)
         url = self.schema.url().replace(str(self.schema.server.port), str(self.relay.port), 1)
         self.connections = {"target": {"type": "mysql", "url": url + "?ssl-mode=disabled"}}
         self.keys = {"into": {"connection": "target", "table": "copied"}}
@@ -122,7 +123,9 @@ class IntoMysql:
 
     @contextmanager
     def losing_an_answer(self, daemon, *, crash):
-        lost = self.relay.lose_reply(b"COMMIT", then=daemon.kill if crash else lambda: None)
+        lost = self.relay.lose_reply_to(
+            lambda request: request[5:] == b"COMMIT", then=daemon.kill if crash else lambda: None
+        )
         yield
         eventually(lost.is_set)
 

@@ -1,4 +1,4 @@
-"""One Apache Kafka node, which is its own controller."""
+"""One Apache Kafka node. It is its own controller, unless it is part of a KafkaCluster."""
 
 import subprocess
 import uuid
@@ -83,6 +83,7 @@ def write_properties(path: Path, settings: Settings) -> None:
 class KafkaBroker(Server):
     """Clients reach it at `address`, or through faults at `relay.address`.
 
+    `relays` has one for each of so many `networks`, and `relay` is the first.
     `listeners` adds one listener for each security protocol named, at `address_of(protocol)`.
     SSL and SASL_SSL present a certificate from `authority`. SASL takes `users` (name to
     password) by PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512.
@@ -96,20 +97,26 @@ class KafkaBroker(Server):
         listeners: Sequence[str] = (),
         users: Mapping[str, str] | None = None,
         port: int = 0,
+        networks: int = 1,
         jvm: Sequence[str] = QUICK_START_JVM,
     ) -> None:
         super().__init__(folder)
-        self._protocols = dict.fromkeys(("PLAIN", "RELAYED", "CONTROLLER"), "PLAINTEXT")
+        relayed = [f"RELAYED{number}" for number in range(networks)]
+        self._protocols = dict.fromkeys(("PLAIN", *relayed, "CONTROLLER"), "PLAINTEXT")
         self._protocols |= {protocol: protocol for protocol in map(str.upper, listeners)}
         self._ports = {
             name: reserve_port(port if name == "PLAIN" else 0) for name in self._protocols
         }
-        self._settings = settings or {}
+        self.settings = dict(settings or {})
+        self.cluster_id = f"{uuid.uuid4().hex[:21]}A"  # 16 bytes in base64
         self._users = users or {}
         self._java = java_command(["kafka"], self.folder, jvm)
         self.address = self.address_of("PLAIN")
-        self.relay = Relay(self._ports["RELAYED"])
-        self.relay.restore()
+        self._relays = {name: Relay(self._ports[name]) for name in relayed}
+        self.relays = list(self._relays.values())
+        self.relay = self.relays[0]
+        for relay in self.relays:
+            relay.restore()
 
     def address_of(self, listener: str) -> str:
         return f"{HOST}:{self._ports[listener.upper()]}"
@@ -124,7 +131,7 @@ class KafkaBroker(Server):
             **self._listener_settings(),
             **self._tls_settings(),
             **self._sasl_settings(),
-            **self._settings,
+            **self.settings,
         }
         write_properties(self.folder / "server.properties", settings)
         if not (self.folder / "data/meta.properties").exists():
@@ -136,7 +143,7 @@ class KafkaBroker(Server):
 
     def _format(self) -> None:
         command = [*self._java, "kafka.tools.StorageTool", "format", "--config=server.properties"]
-        command.append(f"--cluster-id={uuid.uuid4().hex[:21]}A")  # 16 bytes in base64
+        command.append(f"--cluster-id={self.cluster_id}")
         command += [
             f'--add-scram={mechanism}=[name="{name}",password="{password}"]'
             for name, password in self._users.items()
@@ -148,7 +155,7 @@ class KafkaBroker(Server):
 
     def _listener_settings(self) -> Settings:
         bound = {name: self.address_of(name) for name in self._ports}
-        advertised = bound | {"RELAYED": self.relay.address}
+        advertised = bound | {name: relay.address for name, relay in self._relays.items()}
         return {
             "listeners": ",".join(f"{name}://{at}" for name, at in bound.items()),
             "advertised.listeners": ",".join(f"{name}://{at}" for name, at in advertised.items()),

@@ -4,20 +4,14 @@ import getpass
 import os
 import shutil
 import subprocess
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from testbed.certificates import Authority
-from testbed.process import HOST, Server, reserve_port
+from testbed.database import DatabaseServer, Settings
+from testbed.process import HOST
 
 MYSQLD = os.environ.get("MYSQLD") or "/usr/sbin/mariadbd"
 IS_MARIADB = "mariadb" in Path(MYSQLD).name
-
-Settings = Mapping[str, str | int]
 
 _FOR_CAPTURE: Settings = {
     "bind-address": HOST,
@@ -39,24 +33,8 @@ _FOR_CAPTURE: Settings = {
 }
 
 
-class MysqlServer(Server):
-    """`root` needs no password. With `tls` it presents a certificate from `authority`.
-
-    `settings` may be changed between starts.
-    """
-
-    def __init__(
-        self, folder: Path, *, settings: Settings | None = None, tls: bool = False, port: int = 0
-    ) -> None:
-        super().__init__(folder)
-        self.settings = dict(settings or {})
-        self.port = reserve_port(port)
-        self.data = self.folder / "data"
-        self._tls = tls
-
-    @cached_property
-    def authority(self) -> Authority:
-        return Authority(self.folder / "tls")
+class MysqlServer(DatabaseServer):
+    """`root` needs no password."""
 
     def wipe(self) -> None:
         """The next start is that of a new and empty server."""
@@ -89,11 +67,4 @@ class MysqlServer(Server):
             raise RuntimeError(f"cannot fill {self.data}:\n{done.stdout}{done.stderr}")
 
 
-@contextmanager
-def temporary_mysql(**options: Any) -> Iterator[MysqlServer]:
-    """A running server with MysqlServer's options, in a folder that goes with it."""
-    with (
-        tempfile.TemporaryDirectory(prefix="sinkd-mysql-") as folder,
-        MysqlServer(Path(folder), **options) as server,
-    ):
-        yield server
+temporary_mysql = MysqlServer.temporary

@@ -4,15 +4,12 @@ import os
 import shutil
 import signal
 import subprocess
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from testbed.certificates import Authority
-from testbed.process import HOST, Server, children_of, end_process, reserve_port
+from testbed.database import DatabaseServer, Settings
+from testbed.process import HOST, children_of, end_process
 
 PROGRAMS = Path(os.environ.get("POSTGRES_BIN") or "/usr/lib/postgresql/15/bin")
 SUPERUSER = "postgres"
@@ -24,8 +21,6 @@ _AS_ACCOUNT = (
     if _ACCOUNT
     else ()
 )
-
-Settings = Mapping[str, str | int]
 
 _FOR_CAPTURE: Settings = {
     "listen_addresses": HOST,
@@ -41,28 +36,15 @@ _FOR_CAPTURE: Settings = {
 }
 
 
-class PostgresServer(Server):
+class PostgresServer(DatabaseServer):
     """The superuser needs no password, and every other role logs in by SCRAM.
 
-    With `tls` it presents a certificate from `authority`, and refuses those roles without TLS.
-    `settings` may be changed between starts. Under root, others must be able to reach `folder`.
+    With `tls` it refuses those roles without TLS. Under root, others must be able to reach
+    `folder`.
     """
-
-    def __init__(
-        self, folder: Path, *, settings: Settings | None = None, tls: bool = False, port: int = 0
-    ) -> None:
-        super().__init__(folder)
-        self.settings = dict(settings or {})
-        self.port = reserve_port(port)
-        self.data = self.folder / "data"
-        self._tls = tls
 
     def url(self, database: str = "postgres", user: str = SUPERUSER) -> str:
         return f"postgresql://{user}@{HOST}:{self.port}/{database}"
-
-    @cached_property
-    def authority(self) -> Authority:
-        return Authority(self.folder / "tls")
 
     @property
     def major_version(self) -> int:
@@ -143,14 +125,7 @@ class PostgresServer(Server):
         return {"ssl": "on", "ssl_cert_file": str(certificate), "ssl_key_file": str(key)}
 
 
-@contextmanager
-def temporary_postgres(**options: Any) -> Iterator[PostgresServer]:
-    """A running server with PostgresServer's options, in a folder that goes with it."""
-    with (
-        tempfile.TemporaryDirectory(prefix="sinkd-postgres-") as folder,
-        PostgresServer(Path(folder), **options) as server,
-    ):
-        yield server
+temporary_postgres = PostgresServer.temporary
 
 
 def _hand_over(*paths: Path) -> None:
