@@ -13,7 +13,7 @@ from harness.copy import Copy
 from harness.iceberg import Lake
 from harness.iceberg_sink import LogToIceberg, TablesToIceberg
 from harness.load import Load
-from harness.mysql import Move, MysqlSink, Schema
+from harness.mysql import Move, MysqlSink, Schema, drop_every_database
 from harness.stream import Stream
 from testbed import (
     CatalogRelay,
@@ -101,10 +101,22 @@ def databases_to_drop() -> Iterator[list[Database]]:
 
 
 @pytest.fixture
-def database(postgres: PostgresServer, databases_to_drop: list[Database]) -> Database:
+def new_database(
+    postgres: PostgresServer, databases_to_drop: list[Database]
+) -> Callable[..., Database]:
+    """Makes one on the shared server, with Database's options. It goes with the test."""
+
+    def make(**options: Any) -> Database:
+        databases_to_drop.append(Database(postgres, **options))
+        return databases_to_drop[-1]
+
+    return make
+
+
+@pytest.fixture
+def database(new_database: Callable[..., Database]) -> Database:
     """An empty database on the shared server."""
-    databases_to_drop.append(Database(postgres))
-    return databases_to_drop[-1]
+    return new_database()
 
 
 @pytest.fixture(scope="session")
@@ -115,8 +127,9 @@ def shared_mysql() -> Iterator[MysqlServer]:
 
 @pytest.fixture
 def mysql(shared_mysql: MysqlServer) -> MysqlServer:
-    """The server that tests share. A test may leave it killed or frozen."""
+    """The server that tests share, emptied. A test may leave it killed or frozen."""
     shared_mysql.start()
+    drop_every_database(shared_mysql)
     return shared_mysql
 
 
@@ -230,10 +243,9 @@ def stream(daemon: Daemon, sink: Sink) -> Stream:
 
 
 @pytest.fixture
-def copy(daemon: Daemon, database: Database, databases_to_drop: list[Database]) -> Copy:
+def copy(daemon: Daemon, database: Database, new_database: Callable[..., Database]) -> Copy:
     """From `database` into another on its server."""
-    databases_to_drop.append(Database(database.server))
-    return Copy(daemon, database, databases_to_drop[-1])
+    return Copy(daemon, database, new_database())
 
 
 @pytest.fixture(scope="session")

@@ -173,12 +173,11 @@ def test_a_table_that_is_no_longer_the_same_is_not_resumed(load, database, order
 
 
 def test_another_database_is_not_resumed_until_the_load_begins_afresh(
-    load, database, orders, databases_to_drop
+    load, database, orders, new_database
 ):
     load.configure({"table": "orders"}, limits={"number_of_events": 2})
     load.run()
-    load.sink.database = Database(database.server, options=f"TEMPLATE {database.name}")
-    databases_to_drop.append(load.sink.database)
+    load.sink.database = new_database(options=f"TEMPLATE {database.name}")
     load.configure({"table": "orders"})
 
     assert "another cluster or database" in load.failure()

@@ -2,11 +2,8 @@
 
 from random import Random
 
-import pytest
-
 import mysql_types
 from harness import eventually, unique_name
-from harness.mysql import Schema
 from testbed.mysql import IS_MARIADB
 
 # docs/from-debezium.md has each of these.
@@ -26,12 +23,6 @@ SAME_SETTINGS = {
     "enable.time.adjuster": False,
     "database.connectionTimeZone": "+05:30",
 }
-
-
-@pytest.fixture
-def schema(new_mysql):
-    """On a server of its own: Debezium parses every table there, and fails at some."""
-    return Schema(new_mysql())
 
 
 def test_debezium_sends_the_same_records(mysql_sink, schema, connect, kafka, monkeypatch):

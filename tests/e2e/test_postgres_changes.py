@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import UNAVAILABLE, Database, TableSink, eventually, hints, operations
+from harness import UNAVAILABLE, TableSink, eventually, hints, operations
 from testbed import ApiKey
 
 LONG_VALUE = "repeat('long', 5000)"
@@ -262,9 +262,8 @@ def test_other_programs_marks_in_the_wal_are_passed_over(daemon, database, table
     assert operations(table_sink.assert_mirrors(daemon)) == "rrrc"
 
 
-def test_text_in_another_encoding_arrives_as_utf8(postgres, databases_to_drop, kafka, daemon):
-    database = Database(postgres, options="TEMPLATE template0 ENCODING LATIN1")
-    databases_to_drop.append(database)
+def test_text_in_another_encoding_arrives_as_utf8(new_database, kafka, daemon):
+    database = new_database(options="TEMPLATE template0 ENCODING LATIN1")
     database.execute("CREATE TABLE été (clé text PRIMARY KEY); INSERT INTO été VALUES ('ß')")
     sink = TableSink(database, kafka)
     sink.start(daemon, source={"table": "été"})

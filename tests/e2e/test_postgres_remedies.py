@@ -72,15 +72,15 @@ def test_a_reset_under_another_prefix_drops_the_former_slot(daemon, database, ta
     assert list(database.slots()) == database.publications() == [f"new_{table_sink.name}"]
 
 
-def test_a_reset_moves_the_slot_to_another_database(postgres, daemon, database, table_sink, orders):
+def test_a_reset_moves_the_slot_to_another_database(
+    new_database, daemon, database, table_sink, orders
+):
     table_sink.start(daemon)
-    other = Database(postgres)
+    other = new_database()
     other.create_orders(rows=1)
     apply_and_reset(daemon, table_sink, table_sink.config(postgres={"url": other.url()}))
 
     assert (list(database.slots()), list(other.slots())) == ([], [table_sink.slot])
-    daemon.stop()
-    other.drop()
 
 
 def test_from_now_holds_until_the_table_is_put_back(daemon, database, table_sink, orders):

@@ -22,6 +22,7 @@ __tracebackhide__ = True
 
 # A lost connection, a server that is away or going, a deadlock, and a lock's time-out.
 _PASSING = {2003, 2006, 2013, 1053, 1213, 1205}
+_OWN_DATABASES = {"information_schema", "mysql", "performance_schema", "sys"}
 
 
 class Session:
@@ -119,6 +120,16 @@ class Schema:
                         raise
 
         return in_background(write)
+
+
+def drop_every_database(server: MysqlServer) -> None:
+    """But the server's own. A prepared XA transaction outlasts its client, and would block that."""
+    with Session(server, None) as session:
+        for prepared in session.rows("XA RECOVER"):
+            session.rows("XA ROLLBACK %s", prepared["data"])
+        session.execute("SET foreign_key_checks = 0")
+        for name in {row["Database"] for row in session.rows("SHOW DATABASES")} - _OWN_DATABASES:
+            session.execute(f"DROP DATABASE `{name}`")
 
 
 def series(count: int) -> str:
