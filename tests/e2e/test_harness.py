@@ -109,7 +109,9 @@ def test_rotation_leaves_every_written_line_on_disk(folder, directives):
         eventually(lambda: log.rotations >= 3 and log.lines)
     log.close()
 
-    oldest_first = sorted(log.path.parent.iterdir(), reverse=True)
+    generations = (f"{log.path.name}.{number}" for number in range(log.rotations, 0, -1))
+    ending = ".gz" if "compress" in directives else ""
+    oldest_first = [*(log.path.with_name(name + ending) for name in generations), log.path]
     contents = [
         gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         for path in oldest_first

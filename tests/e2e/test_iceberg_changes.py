@@ -6,6 +6,7 @@ import pytest
 
 from harness import eventually, hints
 from harness.iceberg import Where, in_every_lake, in_lakes
+from harness.iceberg_sink import NEVER_QUIET
 from harness.load import as_streams
 from harness.workload import SHAPES, Workload
 
@@ -23,7 +24,7 @@ EVERY_KIND_OF_CHANGE = (
 @in_both_delete_modes
 def test_an_upsert_table_mirrors_its_source(mirror, deletes):
     mirror.create_orders(100)
-    mirror.start(into={"deletes": deletes})
+    mirror.start(into={"deletes": deletes}, **NEVER_QUIET)
     mirror.commit(EVERY_KIND_OF_CHANGE)
     mirror.commit("UPDATE orders SET n = n + 1 WHERE id IN (2, 5, 101)")
 
@@ -153,7 +154,7 @@ def test_after_an_ignored_truncate_a_key_still_has_one_row(mirror):
 @in_lakes("embedded", "s3")
 def test_a_changelog_has_a_row_for_each_change(mirror):
     mirror.create_orders(4)
-    mirror.start(envelope="append")
+    mirror.start(envelope="append", **NEVER_QUIET)
     mirror.commit(EVERY_KIND_OF_CHANGE, "TRUNCATE orders")
 
     changes = sorted((row["_op"], row["id"] or 0) for row in mirror.table.rows())

@@ -11,7 +11,7 @@ import pytest
 from harness import LogFile, assert_exactly_once, eventually
 from harness.daemon import ROOT
 from harness.iceberg import Lake, LakeTable, in_every_lake, in_lakes
-from harness.iceberg_sink import WATCHFUL, LogToIceberg
+from harness.iceberg_sink import NEVER_QUIET, WATCHFUL, LogToIceberg
 
 
 def append_a_strangers_line(table):
@@ -45,7 +45,7 @@ def test_the_quickstart_tails_a_log_into_a_table_with_no_server(daemon, java):
 
 @in_every_lake
 def test_a_line_is_a_row_of_five_columns(lines):
-    lines.start()
+    lines.start(**NEVER_QUIET)
     lines.commit()
 
     lines.assert_delivered()

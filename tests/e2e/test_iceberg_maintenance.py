@@ -7,7 +7,7 @@ import pytest
 from harness import eventually
 from harness.iceberg import in_every_lake, in_lakes, local_path
 from harness.iceberg_files import referenced_files
-from harness.iceberg_sink import WATCHFUL
+from harness.iceberg_sink import NEVER_QUIET, WATCHFUL
 from testbed.catalog_relay import commit_to
 
 FEW_SNAPSHOTS = {"maintenance": {"keep_snapshots": 3}}
@@ -58,7 +58,7 @@ def test_merging_keeps_partitions_apart_and_deleted_rows_out(mirror):
 
 def test_a_data_file_has_one_delete_file_however_often_it_changes(mirror):
     mirror.create_orders(100)
-    mirror.start()
+    mirror.start(**NEVER_QUIET)
     for number in range(1, 5):
         mirror.commit(f"DELETE FROM orders WHERE id = {number}")
 

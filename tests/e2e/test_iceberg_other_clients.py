@@ -6,7 +6,7 @@ from pyiceberg.types import NestedField, StringType
 
 from harness import eventually
 from harness.iceberg import in_every_lake, in_lakes
-from harness.iceberg_sink import WATCHFUL
+from harness.iceberg_sink import NEVER_QUIET, WATCHFUL
 from testbed.catalog_relay import commit_to
 
 in_both_catalogs = in_lakes("embedded", "rest")
@@ -32,7 +32,7 @@ def while_sinkd_is(running, job, act):
 @in_every_lake
 @running_or_not
 def test_progress_survives_the_expiry_of_every_snapshot_of_ours(lines, running):
-    lines.start()
+    lines.start(**NEVER_QUIET)
     lines.commit()
     while_sinkd_is(running, lines, lambda: compact_and_expire(lines.table))
     lines.commit()
@@ -46,7 +46,7 @@ def test_progress_survives_the_expiry_of_every_snapshot_of_ours(lines, running):
 @pytest.mark.parametrize("deletes", ["position", "copy_on_write"])
 def test_upserts_find_the_rows_that_a_compaction_has_moved(mirror, running, deletes):
     mirror.create_orders(100)
-    mirror.start(into={"partition_by": ["bucket(2, id)"], "deletes": deletes})
+    mirror.start(into={"partition_by": ["bucket(2, id)"], "deletes": deletes}, **NEVER_QUIET)
     mirror.commit("UPDATE orders SET n = 1 WHERE id < 5")
     while_sinkd_is(running, mirror, lambda: compact_and_expire(mirror.table))
     mirror.commit(CHANGES)
@@ -60,7 +60,7 @@ def test_upserts_find_the_rows_that_a_compaction_has_moved(mirror, running, dele
 @pytest.mark.parametrize("action", ["compact", "rewrite-manifests"])
 def test_an_upsert_that_is_overtaken_is_made_to_fit(mirror, catalog_relay, action, deletes):
     mirror.create_orders(100)
-    mirror.start(into={"deletes": deletes})
+    mirror.start(into={"deletes": deletes}, **NEVER_QUIET)
     mirror.commit("UPDATE orders SET n = 1 WHERE id < 5")
     overtaken = catalog_relay.delay(
         commit_to(mirror.table.name), meanwhile=lambda: mirror.table.java(action)

@@ -98,7 +98,8 @@ def test_a_brief_cut_is_ridden_out_without_a_stall(relay, daemon, sink):
     start_through(relay, daemon, sink)
     relay.refuse()
     sink.log.write(100)
-    eventually(lambda: daemon.stats(sink.name)["messages_staged"] == 110, interval=0)
+    stats = f"/sinks/{sink.name}/stats"  # A command could take as long as a cut may last.
+    eventually(lambda: daemon.http("GET", stats).json()["messages_staged"] == 110, interval=0.005)
     relay.restore()
 
     sink.assert_delivered(daemon)
@@ -197,12 +198,19 @@ def test_a_writer_that_is_fenced_says_so_and_repeats_nothing(kafka, daemon, sink
     assert "fenced" in daemon.errors(sink.name)[0]
 
 
-def test_an_idle_sink_writes_nothing(relay, daemon, sink):
-    start_through(relay, daemon, sink, stall_after="2s")
-    before = relay.requests.copy()
-    eventually(lambda: relay.requests[ApiKey.METADATA] >= before[ApiKey.METADATA] + 3)
+def test_an_idle_sink_writes_nothing(relay, kafka, daemon, sink):
+    def offsets():
+        return [kafka.end_offsets(topic) for topic in (sink.topic, sink.progress_topic)]
 
-    assert set(relay.requests - before) <= {ApiKey.METADATA, ApiKey.FIND_COORDINATOR}
+    start_through(relay, daemon, sink, stall_after="6s")
+    sink.assert_delivered(daemon)
+    kafka.read(sink.progress_topic)  # Waits for the last commit's marker.
+    asked, written = relay.requests.copy(), offsets()
+
+    eventually(lambda: relay.requests[ApiKey.METADATA] >= asked[ApiKey.METADATA] + 3, "probes")
+    assert set(relay.requests - asked) <= {ApiKey.METADATA, ApiKey.FIND_COORDINATOR}
+    daemon.catch_up(sink.name)
+    assert offsets() == written
 
 
 def test_sinks_that_share_a_progress_topic_each_resume_from_their_own(daemon, new_sink):

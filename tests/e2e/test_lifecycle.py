@@ -1,7 +1,5 @@
 """Each state of a sink, as the commands and the relations show it."""
 
-import time
-
 from harness import assert_exactly_once, config_of, eventually
 
 NO_REPLICA = "There is currently no replica running this sink"
@@ -131,17 +129,6 @@ def test_a_stop_commits_what_was_read(daemon, sink):
     daemon.stop()
     assert_exactly_once(sink.received(), sink.log.lines)
     assert daemon.status(sink.name)["details"] == {"hints": ["The daemon was stopped"]}
-
-
-def test_an_idle_sink_writes_nothing(daemon, sink, kafka):
-    sink.log.write(1)
-    daemon.start(sink.config(stall_after="3s"))
-    sink.assert_delivered(daemon)
-    kafka.read(sink.progress_topic)
-    before = [kafka.end_offsets(topic) for topic in (sink.topic, sink.progress_topic)]
-    time.sleep(2.5)  # Two probes.
-    daemon.catch_up(sink.name)
-    assert [kafka.end_offsets(topic) for topic in (sink.topic, sink.progress_topic)] == before
 
 
 def test_a_second_daemon_names_the_first_and_takes_over_when_that_stops(new_daemon, sink):

@@ -146,8 +146,8 @@ def test_a_query_with_no_key_starts_over_after_kill_9(load, database):
 def test_a_query_that_is_slower_than_stall_after_is_waited_for(load):
     export(
         load,
-        "SELECT repeat('x', 20000) AS x, pg_sleep(s)::text AS slept FROM unnest('{0,3}'::int[]) s",
-        stall_after="1s",
+        "SELECT repeat('x', 20000) AS x, pg_sleep(s)::text AS slept FROM unnest('{0,5}'::int[]) s",
+        stall_after="3s",
         retry_for=0,
     )
 

@@ -77,6 +77,7 @@ def test_all_tables_show_one_moment_and_parents_come_first(load, database):
     )
 
     with database.writing(lambda connection: connection.execute(add_both), every=0.001):
+        eventually(lambda: database.value("SELECT count(*) FROM parent") > 10000, "a write")
         rows = load.finish()
 
     ids = [row["id"] for row in rows[: len(rows) // 2]]

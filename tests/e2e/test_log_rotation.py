@@ -61,9 +61,9 @@ def test_kill_9_at_random_moments_under_rotation_loses_and_repeats_nothing(daemo
             daemon.launch()
             time.sleep(moments.uniform(0.05, 1.5))
             daemon.kill()
+        eventually(lambda: sink.log.rotations > 3, "the rotations")
         daemon.start()
     sink.assert_delivered(daemon)
-    assert sink.log.rotations > 3
     assert losses(daemon) == []
 
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from harness import PASSWORD
+from harness.files import rows_in
 from harness.mysql import Schema
 from testbed.mysql import IS_MARIADB
 
@@ -54,13 +55,14 @@ def test_a_bad_query_fails_at_once(mysql_sink, schema, query, cause):
     assert schema.value("SELECT count(*) FROM orders") == 3
 
 
-def test_a_slow_query_is_waited_for_while_the_server_works(mysql_sink, schema):
+def test_a_slow_query_is_waited_for_while_the_server_works(mysql_sink, schema, daemon):
+    """Into files, since making a topic on a busy broker can outlast `stall_after` too."""
     schema.create_orders(rows=1)
-    source = {"query": "SELECT id, sleep(3) slept FROM orders", "name": "q"}
-    mysql_sink.configure("load", source=source, key="id", stall_after="1500ms", retry_for="1ms")
+    source = {"query": "SELECT id, sleep(5) slept FROM orders", "name": "q"}
+    keys = {"into": {"directory": "out"}, "stall_after": "3s", "retry_for": "1ms"}
+    mysql_sink.configure("load", source=source, key="id", **keys)
     mysql_sink.load()
-
-    assert mysql_sink.events() == [{"id": 1, "slept": 0}]
+    assert rows_in(daemon.folder / "out") == [{"id": 1, "slept": 0}]
 
 
 def follow_the_hints(job, schema):

@@ -3,6 +3,7 @@
 import random
 
 from harness import assert_exactly_once, eventually, hints
+from harness.files import rows_in
 from harness.load import as_streams
 
 ACTIONS = ("start", "pause", "resume", "stop", "finish")
@@ -75,14 +76,17 @@ def test_the_event_limit_is_exact_over_crashes(daemon, stream, sink):
 
 
 def test_a_time_limit_commits_what_was_read(daemon, stream, sink):
+    """Into files, since a busy broker could take the whole limit to make the topics."""
     sink.log.write(3)
-    daemon.start(stream.config(limits={"elapsedTime": 6}, commit_interval="1h"))
+    config = stream.config(limits={"elapsedTime": 6}, commit_interval="1h", format="jsonl")
+    config["streams"][stream.name]["into"] = {"directory": "out"}
+    daemon.start(config)
     stream.do("start")
     stream.wait_for("hydrated")
     sink.log.write(2)
 
     assert stream.wait_for("TIME_LIMIT_REACHED")["events"] == 5
-    assert sink.received() == sink.log.lines
+    assert [row["message"] for row in rows_in(daemon.folder / "out")] == sink.log.lines
     assert "TIME_LIMIT" in daemon.run("wait", stream.name, "--for", "finished", status=1).stderr
 
 

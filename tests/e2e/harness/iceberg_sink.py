@@ -16,6 +16,9 @@ __tracebackhide__ = True
 
 # An idle sink then probes, and so notices and maintains, every second.
 WATCHFUL: Keys = {"stall_after": "3s"}
+# A table that has been quiet for two intervals has its files merged, which a slow test would meet.
+# Commits then come with `catch_up`.
+NEVER_QUIET: Keys = {"commit_interval": "1h"}
 
 
 class IcebergSink:
