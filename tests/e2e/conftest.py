@@ -14,6 +14,7 @@ from harness.iceberg import Lake
 from harness.iceberg_sink import LogToIceberg, TablesToIceberg
 from harness.load import Load
 from harness.mysql import Move, MysqlSink, Schema, drop_every_database
+from harness.port import Port
 from harness.stream import Stream
 from testbed import (
     CatalogRelay,
@@ -202,6 +203,12 @@ def new_daemon(folder: Path, databases_to_drop: list[Database]) -> Iterator[Call
 def daemon(new_daemon: Callable[[], Daemon]) -> Daemon:
     """Not started yet."""
     return new_daemon()
+
+
+@pytest.fixture
+def port() -> Port:
+    """For `api.listen`."""
+    return Port()
 
 
 @pytest.fixture

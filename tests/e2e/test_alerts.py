@@ -8,6 +8,7 @@ import yaml
 
 from harness.daemon import ROOT
 from harness.prometheus import promtool, scrape
+from harness.sink import SMALL_TOPIC
 
 RULES = ROOT / "systemd/sinkd.rules.yml"
 CASES = Path(__file__).with_name("alert_cases.yml")
@@ -74,9 +75,8 @@ def test_a_real_daemons_troubles_raise_just_their_alerts(daemon, sink, new_sink,
 
     blocked = new_sink()
     blocked.log.append("x" * 5000)
-    small = {"topic_config": {"max.message.bytes": 2000}, "compression": "none"}
-    config["sinks"]["blocked"] = blocked.definition(into=small)
-    config["streams"] = {"run": blocked.definition(into=small, mode="load")}
+    config["sinks"]["blocked"] = blocked.definition(into=SMALL_TOPIC)
+    config["streams"] = {"run": blocked.definition(into=SMALL_TOPIC, mode="load")}
     daemon.configure(config)
     daemon.run("reload")
     daemon.wait_for("blocked", "stalled", error="max.message.bytes")

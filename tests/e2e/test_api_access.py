@@ -14,11 +14,6 @@ TOKEN = "correct-horse-battery"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 
 
-@pytest.fixture
-def port():
-    return Port()
-
-
 def with_api(port, **keys):
     return {**PARKED, "api": {"listen": port.address, **keys}}
 

@@ -7,12 +7,7 @@ import pytest
 
 from harness import eventually
 from harness.parked import PARKED
-from harness.port import Port, follow
-
-
-@pytest.fixture
-def port():
-    return Port()
+from harness.port import follow
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 from harness import Database, LogFile, assert_exactly_once, eventually, unique_name
 from harness.files import rows_in
 from harness.iceberg import Lake
-from harness.load import as_streams, run_stream
+from harness.job import as_streams, run_stream
 from harness.sink import QUICK
 from testbed import ApiKey, spawn, temporary_postgres
 from testbed.catalog_relay import is_commit

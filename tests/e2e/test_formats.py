@@ -13,8 +13,7 @@ def pairs(records):
 
 def failed_check(daemon, config):
     daemon.configure(config)
-    done = daemon.run("check", status=1)
-    return done.stdout + done.stderr
+    return daemon.check(status=1)
 
 
 @pytest.fixture

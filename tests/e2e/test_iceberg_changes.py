@@ -5,12 +5,10 @@ import shutil
 import pytest
 
 from harness import eventually, hints
-from harness.iceberg import Where, in_every_lake, in_lakes
+from harness.iceberg import Where, in_both_catalogs, in_both_delete_modes, in_every_lake, in_lakes
 from harness.iceberg_sink import NEVER_QUIET
-from harness.load import as_streams
+from harness.job import as_streams
 from harness.workload import SHAPES, Workload
-
-in_both_delete_modes = pytest.mark.parametrize("deletes", ["position", "copy_on_write"])
 
 EVERY_KIND_OF_CHANGE = (
     "INSERT INTO orders VALUES (101, 'new');"
@@ -180,7 +178,7 @@ def test_the_key_index_can_be_deleted(mirror, daemon, running):
     assert mirror.errors() == []
 
 
-@in_lakes("embedded", "rest")
+@in_both_catalogs
 def test_one_sink_fills_many_tables_and_picks_up_new_ones(mirror, lake):
     for name in ("a", "b", "empty"):
         mirror.create_orders(0 if name == "empty" else 10, name=name)

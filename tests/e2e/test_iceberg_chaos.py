@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from harness import eventually
 from harness.background import in_background
-from harness.iceberg import in_lakes
+from harness.iceberg import in_both_catalogs
 from harness.workload import SHAPES, Workload
 from testbed.catalog_relay import is_commit
 from testbed.iceberg import JavaError
@@ -56,7 +56,7 @@ def kill_at_a_request(mirror, relay, chance):
     eventually(lambda: lost.caught, f"a commit with {marker}")
 
 
-@in_lakes("embedded", "rest")
+@in_both_catalogs
 def test_the_tables_equal_their_sources_whatever_happens(request, mirror, daemon, database, lake):
     print(f"SINKD_SEED={SEED}")
     chance = random.Random(SEED)

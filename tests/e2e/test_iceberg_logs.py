@@ -10,7 +10,12 @@ import pytest
 
 from harness import LogFile, assert_exactly_once, eventually
 from harness.daemon import ROOT
-from harness.iceberg import Lake, LakeTable, in_every_lake, in_lakes
+from harness.iceberg import (
+    Lake,
+    LakeTable,
+    in_both_catalogs,
+    in_every_lake,
+)
 from harness.iceberg_sink import NEVER_QUIET, WATCHFUL, LogToIceberg
 
 
@@ -111,7 +116,7 @@ def test_kills_neither_lose_nor_repeat_a_line_of_a_rotating_log(lines, daemon):
     lines.assert_delivered()
 
 
-@in_lakes("embedded", "rest")
+@in_both_catalogs
 def test_progress_outlives_the_state_folder(lines, daemon):
     lines.start()
     daemon.kill()
@@ -148,7 +153,7 @@ def test_if_not_empty_truncate_removes_the_rows_only_when_the_job_begins(
     lines.assert_delivered()
 
 
-@in_lakes("embedded", "rest")
+@in_both_catalogs
 def test_two_jobs_append_to_one_table_at_once(lines, new_daemon, folder):
     other = LogToIceberg(new_daemon(), lines.lake, LogFile(folder / "other.log"))
     for job in (lines, other):
@@ -186,7 +191,7 @@ def test_rows_that_another_client_appends_stay(lines, daemon):
     assert lines.errors() == []
 
 
-@in_lakes("embedded", "rest")
+@in_both_catalogs
 def test_a_release_removes_the_progress_and_keeps_the_rows(lines, daemon, lake):
     progress = f"{lake.namespace}_progress"
     config = lines.config(connection={"progress_namespace": progress})

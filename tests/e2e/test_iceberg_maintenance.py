@@ -5,7 +5,12 @@ import re
 import pytest
 
 from harness import eventually
-from harness.iceberg import in_every_lake, in_lakes, local_path
+from harness.iceberg import (
+    in_both_catalogs,
+    in_every_lake,
+    in_lakes,
+    local_path,
+)
 from harness.iceberg_files import referenced_files
 from harness.iceberg_sink import NEVER_QUIET, WATCHFUL
 from testbed.catalog_relay import commit_to
@@ -104,7 +109,7 @@ def test_manifests_are_merged(mirror):
     mirror.assert_mirrors()
 
 
-@in_lakes("embedded", "rest")
+@in_both_catalogs
 def test_old_snapshots_expire_with_the_files_that_only_they_reach(lines, daemon):
     lines.start(into=FEW_SNAPSHOTS, **WATCHFUL)
     (first,) = lines.table.data_files()

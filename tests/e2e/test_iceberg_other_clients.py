@@ -5,11 +5,10 @@ from pyiceberg.schema import Schema
 from pyiceberg.types import NestedField, StringType
 
 from harness import eventually
-from harness.iceberg import in_every_lake, in_lakes
+from harness.iceberg import in_both_catalogs, in_both_delete_modes, in_every_lake, in_lakes
 from harness.iceberg_sink import NEVER_QUIET, WATCHFUL
 from testbed.catalog_relay import commit_to
 
-in_both_catalogs = in_lakes("embedded", "rest")
 running_or_not = pytest.mark.parametrize("running", [True, False], ids=["running", "down"])
 
 CHANGES = "UPDATE orders SET n = n + 1 WHERE id IN (1, 7); DELETE FROM orders WHERE id = 2"
@@ -43,7 +42,7 @@ def test_progress_survives_the_expiry_of_every_snapshot_of_ours(lines, running):
 
 @in_both_catalogs
 @running_or_not
-@pytest.mark.parametrize("deletes", ["position", "copy_on_write"])
+@in_both_delete_modes
 def test_upserts_find_the_rows_that_a_compaction_has_moved(mirror, running, deletes):
     mirror.create_orders(100)
     mirror.start(into={"partition_by": ["bucket(2, id)"], "deletes": deletes}, **NEVER_QUIET)
@@ -56,7 +55,7 @@ def test_upserts_find_the_rows_that_a_compaction_has_moved(mirror, running, dele
 
 
 @in_lakes("rest")
-@pytest.mark.parametrize("deletes", ["position", "copy_on_write"])
+@in_both_delete_modes
 @pytest.mark.parametrize("action", ["compact", "rewrite-manifests"])
 def test_an_upsert_that_is_overtaken_is_made_to_fit(mirror, catalog_relay, action, deletes):
     mirror.create_orders(100)

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from harness.iceberg import Where, in_every_lake, local_path
+from harness.iceberg import Where, in_both_delete_modes, in_every_lake, local_path
 
 COLUMNS = (
     "id int PRIMARY KEY, big bigint, word text, price numeric(9,2), day date, "
@@ -72,7 +72,7 @@ def test_a_value_may_have_slashes_or_accents_or_be_null(mirror, database):
     assert folders == {mirror.table.load().location() + "/data"}
 
 
-@pytest.mark.parametrize("deletes", ["position", "copy_on_write"])
+@in_both_delete_modes
 def test_a_row_that_moves_leaves_its_old_partition(mirror, deletes):
     mirror.create_orders(40)
     mirror.start(into={"partition_by": ["n", "bucket(2, id)"], "deletes": deletes})

@@ -6,9 +6,7 @@ import pytest
 from pyiceberg.schema import Schema
 from pyiceberg.types import DateType, IntegerType, LongType, NestedField, StringType
 
-from harness.iceberg import Where, in_lakes
-
-in_both_catalogs = in_lakes("embedded", "rest")
+from harness.iceberg import Where, in_both_catalogs, in_both_delete_modes
 
 
 def edit_schema(table):
@@ -16,7 +14,7 @@ def edit_schema(table):
 
 
 @in_both_catalogs
-@pytest.mark.parametrize("deletes", ["position", "copy_on_write"])
+@in_both_delete_modes
 def test_an_added_column_is_null_in_older_rows(mirror, deletes):
     mirror.create_orders()
     mirror.start(into={"deletes": deletes})
@@ -31,7 +29,7 @@ def test_an_added_column_is_null_in_older_rows(mirror, deletes):
 
 
 @in_both_catalogs
-@pytest.mark.parametrize("deletes", ["position", "copy_on_write"])
+@in_both_delete_modes
 def test_widened_columns_widen_the_table_and_old_rows_are_still_found(mirror, deletes):
     mirror.create(
         "id int PRIMARY KEY, weight float4, price numeric(5,2)",
@@ -50,7 +48,7 @@ def test_widened_columns_widen_the_table_and_old_rows_are_still_found(mirror, de
     assert mirror.table.column("id", Where("price", "eq", Decimal("-3.00"))) == [3]
 
 
-@pytest.mark.parametrize("deletes", ["position", "copy_on_write"])
+@in_both_delete_modes
 def test_a_constant_default_reaches_the_older_rows(mirror, deletes):
     mirror.create_orders()
     mirror.start(into={"deletes": deletes})

@@ -6,13 +6,12 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import pyarrow.parquet
-import pytest
 
 import every_type
 from harness.files import visible_files
-from harness.iceberg import Where
+from harness.iceberg import Where, in_both_delete_modes
 from harness.iceberg_values import assert_same_rows, from_arrow
-from harness.load import as_streams, run_stream
+from harness.job import as_streams, run_stream
 
 A_UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
 MOMENT = datetime(1969, 12, 31, 23, 59, 59, 999999)
@@ -161,7 +160,7 @@ def test_nan_hides_no_number_from_a_filter(mirror):
     assert mirror.table.column("id", Where("x", "eq", 2.0)) == [4]
 
 
-@pytest.mark.parametrize("deletes", ["position", "copy_on_write"])
+@in_both_delete_modes
 def test_a_key_of_any_type_finds_its_row(mirror, database, deletes):
     keys = [case[0] for case in TYPED if "::float" not in case[0] and "list" not in case[1]]
     columns = ", ".join(f"{key} c{n}" for n, key in enumerate(keys))

@@ -157,8 +157,7 @@ def test_check_names_what_is_in_the_way_and_makes_nothing(daemon, log, out):
     assert not out.exists()
 
     out.touch()
-    failed = daemon.run("check", status=1)
-    assert "Not a directory" in failed.stdout + failed.stderr
+    assert "Not a directory" in daemon.check(status=1)
 
 
 @pytest.mark.parametrize("form", FORMATS)
@@ -187,8 +186,7 @@ def test_each_change_is_a_row_that_says_what_happened(daemon, database, out, for
         ("c", 3, "a"),
         ("t", 0, None),
     ]
-    checked = daemon.run("check")
-    assert "REPLICA IDENTITY FULL" in checked.stdout + checked.stderr
+    assert "REPLICA IDENTITY FULL" in daemon.check()
 
 
 def test_a_sink_that_is_reset_replaces_its_files_and_then_appends_again(daemon, log, out):

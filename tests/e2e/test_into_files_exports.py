@@ -11,7 +11,7 @@ import pytest
 import every_type
 from harness import unique_name
 from harness.files import FORMATS, rows_in, staged_files, visible_files
-from harness.load import run_stream
+from harness.job import run_stream
 
 
 class Export:

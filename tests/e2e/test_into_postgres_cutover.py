@@ -257,3 +257,16 @@ def test_a_cutover_fails_if_rows_have_changed_without_a_trace_in_the_log(
     copy.source.execute(change)
     done = copy.daemon.run("stream", "finish", copy.name, status=1)
     assert error in done.stdout + done.stderr
+
+
+def test_a_cutover_brings_a_table_and_a_column_that_no_row_has_shown(copy: Copy) -> None:
+    copy.source.create_orders()
+    copy.follow("cdc")
+    copy.source.execute(
+        "CREATE TABLE later (id int PRIMARY KEY)", "ALTER TABLE orders ADD note text"
+    )
+
+    copy.stream("finish")
+
+    assert copy.target.rows("TABLE later") == []
+    assert copy.target.column("SELECT note FROM orders") == [None] * 3

@@ -14,7 +14,7 @@ from confluent_kafka.admin import (
     ResourceType,
 )
 
-from harness import Kafka, eventually
+from harness import eventually, hints
 from testbed import AUTHORIZER, Authority
 
 PASSWORD = "correct-horse-7b1f"
@@ -25,12 +25,6 @@ def broker(new_broker):
     guarded = new_broker(settings=AUTHORIZER, listeners=["SASL_SSL"], users={"app": PASSWORD})
     yield guarded
     guarded.kill()
-
-
-@pytest.fixture
-def kafka(broker):
-    """An administrator."""
-    return Kafka(broker.address)
 
 
 @pytest.fixture
@@ -189,7 +183,7 @@ def test_a_connection_that_is_turned_away_says_why(configure, daemon, sink, chan
     status = daemon.wait_for(sink.name, "stalled")
     assert cause in status["error"]
     assert "timed out" not in status["error"]
-    assert hint in " ".join(status["details"]["hints"])
+    assert hint in hints(status)
     assert_never_shown(changes.get("sasl.password", PASSWORD), daemon, sink)
 
 
@@ -208,4 +202,4 @@ def test_a_certificate_file_that_appears_later_is_picked_up(broker, configure, k
 def test_tls_against_a_plain_listener_says_why(broker, daemon, sink):
     daemon.start(sink.config(connection={"properties": {"security.protocol": "ssl"}}))
     status = daemon.wait_for(sink.name, "stalled")
-    assert "security.protocol" in " ".join(status["details"]["hints"])
+    assert "security.protocol" in hints(status)

@@ -13,12 +13,6 @@ SINGLE_BROKER_SETTINGS = (
 )
 
 
-def failed_check(daemon):
-    done = daemon.run("check", status=None)
-    assert done.returncode != 0, done.stdout
-    return done.stdout + done.stderr
-
-
 def settings_of(kafka, topic):
     (answer,) = kafka.admin.describe_configs([ConfigResource("topic", topic)]).values()
     return {name: entry.value for name, entry in answer.result().items()}
@@ -51,7 +45,7 @@ def test_topics_are_created_as_configured_but_not_by_check(kafka, daemon, sink):
 def test_without_create_topics_the_sink_says_what_to_create(kafka, daemon, sink):
     daemon.start(sink.config(connection={"create_topics": False}, into={"partitions": 2}))
     sink.log.write(10)
-    assert "create_topics" in failed_check(daemon)
+    assert "create_topics" in daemon.check(status=1)
 
     status = daemon.wait_for(sink.name, "stalled", error=sink.progress_topic)
     assert f"--create --topic {sink.progress_topic} --partitions 1" in hints(status)
@@ -71,7 +65,7 @@ def test_without_create_topics_the_sink_says_what_to_create(kafka, daemon, sink)
 )
 def test_check_finds_a_topic_that_cannot_be_created(daemon, sink, into, key):
     daemon.configure(sink.config(into=into))
-    assert key in failed_check(daemon)
+    assert key in daemon.check(status=1)
 
 
 def test_a_deleted_topic_stalls_an_idle_sink_until_a_reset(kafka, daemon, established):
@@ -80,7 +74,7 @@ def test_a_deleted_topic_stalls_an_idle_sink_until_a_reset(kafka, daemon, establ
 
     status = daemon.wait_for(sink.name, "stalled", error=f"'{sink.topic}' was deleted")
     assert f"sinkd reset {sink.name}" in hints(status)
-    assert "was deleted" in failed_check(daemon)
+    assert "was deleted" in daemon.check(status=1)
     sink.log.write(10)
     eventually(lambda: daemon.states(sink.name).count("stalled") >= 2)
     assert sink.topic not in kafka.topics()
@@ -165,7 +159,7 @@ def test_a_progress_topic_that_would_lose_progress_is_refused(
     kafka.create_topic(sink.progress_topic, **layout)
     sink.log.write(10)
     daemon.configure(sink.config())
-    assert complaint in failed_check(daemon)
+    assert complaint in daemon.check(status=1)
 
     daemon.start()
     daemon.wait_for(sink.name, "stalled", error=complaint)
@@ -196,7 +190,7 @@ def test_release_leaves_a_tombstone_for_each_entry_of_the_progress(kafka, daemon
 
 def test_a_transaction_time_out_above_the_brokers_maximum_is_named(daemon, sink):
     daemon.start(sink.config(connection={"properties": {"transaction.timeout.ms": 3_600_000}}))
-    assert "transaction.max.timeout.ms" in failed_check(daemon)
+    assert "transaction.max.timeout.ms" in daemon.check(status=1)
     daemon.wait_for(sink.name, "stalled", error="transaction.max.timeout.ms")
 
 
@@ -214,7 +208,7 @@ def test_a_single_broker_that_cannot_create_its_transaction_log_gets_the_hint(
 ):
     broker = new_broker(settings=STOCK_TRANSACTION_LOG)
     daemon.configure(sink.config(connection={"brokers": [broker.address]}, stall_after="10m"))
-    report = failed_check(daemon)
+    report = daemon.check(status=1)
     daemon.start()
     status = daemon.wait_for(sink.name, "stalled", error="coordinator")
     broker.kill()

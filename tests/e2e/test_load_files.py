@@ -6,7 +6,7 @@ import random
 import pytest
 
 from harness import assert_exactly_once, eventually
-from harness.load import as_streams, run_stream
+from harness.job import as_streams, run_stream
 
 
 def test_files_are_read_to_their_very_end_with_their_rotations(daemon, sink):

@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from harness import Database, assert_same_rows, eventually, operations
-from harness.load import Load, as_streams, run_stream
+from harness.job import as_streams, run_stream
+from harness.load import Load
 
 
 def table_rows(database, table):
@@ -224,52 +225,3 @@ def test_keys_that_do_not_fit_the_mode_are_refused(daemon, table_sink, mode, sou
     daemon.configure(config)
 
     assert error in daemon.run("check", "--offline", status=78).stderr
-
-
-def test_a_cutover_under_writes_ends_between_two_transactions(daemon, table_sink, database):
-    database.execute("CREATE TABLE orders (id serial PRIMARY KEY)")
-    daemon.start(as_streams(table_sink.config(autostart=True), "cdc"))
-    daemon.run("wait", table_sink.name, "--for", "hydrated")
-    insert = "INSERT INTO orders SELECT FROM generate_series(1, 7001)"
-
-    with database.writing(lambda connection: connection.execute(insert), every=0.1):
-        eventually(lambda: table_sink.written() > 7001, "a transaction")
-        held = database.value("SELECT count(*) FROM orders")
-        daemon.run("stream", "finish", table_sink.name)
-
-    delivered = len(table_sink.records())
-    assert delivered >= held and delivered % 7001 == 0
-
-
-def test_releasing_a_stream_that_has_ended_drops_its_slot(daemon, table_sink, database, orders):
-    daemon.start(as_streams(table_sink.config(autostart=True), "cdc"))
-    daemon.run("stream", "finish", table_sink.name)
-
-    daemon.run("release", table_sink.name, "--yes")
-
-    assert database.slots() == {} and database.publications() == []
-
-
-def test_a_cutover_brings_a_table_and_a_column_that_no_row_has_shown(copy):
-    copy.source.create_orders()
-    copy.follow("cdc")
-    copy.source.execute(
-        "CREATE TABLE later (id int PRIMARY KEY)", "ALTER TABLE orders ADD note text"
-    )
-
-    copy.stream("finish")
-
-    assert copy.target.rows("TABLE later") == []
-    assert copy.target.column("SELECT note FROM orders") == [None] * 3
-
-
-def test_the_copy_before_changes_takes_parents_first_too(daemon, table_sink, database):
-    database.execute("""
-        CREATE TABLE users AS SELECT 1 AS id; ALTER TABLE users ADD PRIMARY KEY (id);
-        CREATE TABLE orders (id int PRIMARY KEY REFERENCES users); INSERT INTO orders VALUES (1);
-        CREATE TABLE items (id int PRIMARY KEY REFERENCES orders); INSERT INTO items VALUES (1)""")
-
-    table_sink.start(daemon, source={"tables": ["*"]})
-
-    tables = [event["source"]["table"] for event in table_sink.events()]
-    assert tables == ["users", "orders", "items"]

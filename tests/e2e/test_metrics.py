@@ -11,8 +11,9 @@ import pytest
 
 from harness import PASSWORD, config_of, eventually
 from harness.daemon import ROOT
-from harness.load import as_streams
+from harness.job import as_streams
 from harness.prometheus import JobMetrics, promtool, scrape
+from harness.sink import SMALL_TOPIC
 from testbed import ApiKey
 
 CAUGHT_UP = "caught_up_timestamp_seconds"
@@ -196,8 +197,7 @@ def test_a_commit_whose_reply_is_lost_counts_once(relay, daemon, sink, metrics):
 
 def test_a_skipped_record_is_counted(daemon, sink, metrics):
     sink.log.append("short", "x" * 5000, "short")
-    small = {"topic_config": {"max.message.bytes": 2000}, "compression": "none"}
-    daemon.start(sink.config(into=small, on_bad_record="skip"))
+    daemon.start(sink.config(into=SMALL_TOPIC, on_bad_record="skip"))
     daemon.catch_up(sink.name)
     assert (metrics["records_rejected_total"], metrics["messages_committed_total"]) == (1, 2)
 

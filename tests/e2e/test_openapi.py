@@ -11,7 +11,7 @@ from openapi_spec_validator import OpenAPIV31SpecValidator
 
 from harness import eventually
 from harness.daemon import ROOT
-from harness.port import Port
+from harness.sink import SMALL_TOPIC
 
 SERVICE = ROOT / "daemon/service"
 PLACEHOLDER = re.compile(r"\{\w+\}")
@@ -116,8 +116,7 @@ def test_it_has_just_the_parameters_that_are_read(description):
     }
 
 
-def test_it_says_which_routes_need_the_token(daemon):
-    port = Port()
+def test_it_says_which_routes_need_the_token(daemon, port):
     daemon.start({"api": {"listen": port.address, "token": "a-token-of-some-length"}})
     for (method, path), operation in Client(daemon).operations.items():
         refused = port.http(method, PLACEHOLDER.sub("x", path)).status == 401
@@ -129,9 +128,8 @@ def test_every_route_answers_as_described(daemon, sink, new_sink, table_sink):
     log = new_sink()
     log.log.write(10)
     sink.log.append("short", "x" * 5000)
-    small = {"topic_config": {"max.message.bytes": 2000}, "compression": "none"}
     config = table_sink.config()
-    config["sinks"]["app"] = sink.definition(into=small)
+    config["sinks"]["app"] = sink.definition(into=SMALL_TOPIC)
     config["streams"] = {"run": log.definition(mode="cdc")}
     daemon.start(config)
     client = Client(daemon)

@@ -65,8 +65,7 @@ def test_a_missing_module_is_named_and_is_used_once_it_is_there(daemon, module):
     daemon.configure(config("csv"))
     daemon.run("check")
     daemon.configure(config("parquet"))
-    done = daemon.run("check", status=1)
-    assert "sinkd-parquet.so is in neither" in done.stdout + done.stderr
+    assert "sinkd-parquet.so is in neither" in daemon.check(status=1)
     daemon.start()
     status = daemon.wait_for("parquet", "stalled", error=str(module.parent))
     assert "Install sinkd again" in hints(status)

@@ -256,7 +256,7 @@ def test_someone_elses_slot_is_read_from_its_position_and_never_dropped(
     assert (list(database.slots()), database.publications()) == ([slot], ["theirs"])
 
 
-def test_catching_up_does_not_wait_for_tables_made_later(daemon, database, table_sink, orders):
+def test_catching_up_does_not_wait_for_tables_made_later(daemon, database, table_sink):
     numbers = itertools.count()
 
     def make_one_and_drop_one(connection):

@@ -189,3 +189,15 @@ def test_the_copy_waits_for_an_open_writer_and_names_it(daemon, database, table_
         database.execute("SET lock_timeout = '10s'; UPDATE orders SET n = 1 WHERE id = 1")
 
     table_sink.assert_mirrors(daemon)
+
+
+def test_the_copy_takes_parents_first(daemon, table_sink, database):
+    database.execute("""
+        CREATE TABLE users AS SELECT 1 AS id; ALTER TABLE users ADD PRIMARY KEY (id);
+        CREATE TABLE orders (id int PRIMARY KEY REFERENCES users); INSERT INTO orders VALUES (1);
+        CREATE TABLE items (id int PRIMARY KEY REFERENCES orders); INSERT INTO items VALUES (1)""")
+
+    table_sink.start(daemon, source={"tables": ["*"]})
+
+    tables = [event["source"]["table"] for event in table_sink.events()]
+    assert tables == ["users", "orders", "items"]

@@ -4,7 +4,7 @@ import random
 
 from harness import assert_exactly_once, eventually, hints
 from harness.files import rows_in
-from harness.load import as_streams
+from harness.job import as_streams
 
 ACTIONS = ("start", "pause", "resume", "stop", "finish")
 
@@ -156,3 +156,27 @@ def test_an_ended_stream_warns_of_its_slot_until_it_is_released(
     daemon.run("release", name, "--yes")
     assert (database.slots(), database.publications()) == ({}, [])
     assert "warning" not in daemon.run("status").stdout
+
+
+def test_a_cutover_under_writes_ends_between_two_transactions(daemon, table_sink, database):
+    database.execute("CREATE TABLE orders (id serial PRIMARY KEY)")
+    daemon.start(as_streams(table_sink.config(autostart=True), "cdc"))
+    daemon.run("wait", table_sink.name, "--for", "hydrated")
+    insert = "INSERT INTO orders SELECT FROM generate_series(1, 7001)"
+
+    with database.writing(lambda connection: connection.execute(insert), every=0.1):
+        eventually(lambda: table_sink.written() > 7001, "a transaction")
+        held = database.value("SELECT count(*) FROM orders")
+        daemon.run("stream", "finish", table_sink.name)
+
+    delivered = len(table_sink.records())
+    assert delivered >= held and delivered % 7001 == 0
+
+
+def test_releasing_a_stream_that_has_ended_drops_its_slot(daemon, table_sink, database, orders):
+    daemon.start(as_streams(table_sink.config(autostart=True), "cdc"))
+    daemon.run("stream", "finish", table_sink.name)
+
+    daemon.run("release", table_sink.name, "--yes")
+
+    assert database.slots() == {} and database.publications() == []

@@ -3,8 +3,8 @@
 import subprocess
 from typing import Any
 
-from harness.daemon import Daemon, Row, hints
-from harness.load import run_stream
+from harness.daemon import Daemon, Row
+from harness.job import Job, section_with
 from harness.postgres import PASSWORD, Database
 from harness.sink import unique_name
 from testbed.postgres import PROGRAMS
@@ -29,14 +29,11 @@ def schema_of(database: Database) -> list[str]:
     return [line for line in dump.splitlines() if line and not line.startswith(("--", "\\"))]
 
 
-class Copy:
-    """A stream retries for an hour, so a failure is one that came at once."""
-
+class Copy(Job):
     def __init__(self, daemon: Daemon, source: Database, target: Database) -> None:
-        self.daemon = daemon
+        super().__init__(daemon, unique_name("copy"))
         self.source = source
         self.target = target
-        self.name = unique_name("copy")
 
     def configure(
         self,
@@ -53,29 +50,20 @@ class Copy:
             "from": source or {"connection": "source", "tables": tables},
             "into": {"connection": "target", **(into or {})},
             "retry": {"initial": "50ms", "max": "200ms"},
-            **({} if mode == "sink" else {"mode": mode, "retry_for": "1h"}),
             **keys,
         }
         connections = {
             "source": {"type": "postgres", "url": self.source.url()},
             "target": {"type": "postgres", "url": self.target.url(user), "password": PASSWORD},
         }
-        kind = "sinks" if mode == "sink" else "streams"
-        self.daemon.configure({"connections": connections, kind: {self.name: job}})
+        self.daemon.configure({"connections": connections, **section_with(self.name, job, mode)})
 
     def follow(self, mode: str = "sink", tables: Any = "public.*", **keys: Any) -> None:
-        """Starts the daemon and the job, and returns once it has caught up."""
         self.configure(mode, tables, **keys)
-        self.daemon.start()
-        if mode != "sink":
-            self.stream("start")
-        self.catch_up()
+        self._follow(mode)
 
     def stream(self, command: str, *options: str) -> None:
-        self.daemon.run("stream", command, self.name, *options)
-
-    def catch_up(self) -> None:
-        self.daemon.catch_up(self.name)
+        self.command("stream", command, *options)
 
     def change(self, *statements: str) -> None:
         """Returns once the target has these transactions."""
@@ -84,28 +72,10 @@ class Copy:
 
     def change_at_once(self, *statements: str) -> None:
         """Like `change`, but as a backlog, so that one batch holds them all."""
-        self.daemon.run("pause", self.name)
+        self.command("pause")
         self.source.execute(*statements)
-        self.daemon.run("resume", self.name)
+        self.command("resume")
         self.catch_up()
-
-    def load(self, *options: str) -> None:
-        status = run_stream(self.daemon, self.name, *options)
-        assert status["state"] == "FINISHED", status
-
-    def failure(self, *options: str) -> str:
-        """Runs the stream until it fails, and returns the error with its hints."""
-        status = run_stream(self.daemon, self.name, *options)
-        assert status["state"] == "FAILED", status
-        return f"{status['error']} {hints(status)}"
-
-    def stall(self, error: str) -> str:
-        status = self.daemon.wait_for(self.name, "stalled", error=error)
-        return f"{status['error']} {hints(status)}"
-
-    def check(self, status: int = 0) -> str:
-        done = self.daemon.run("check", status=status)
-        return done.stdout + done.stderr
 
     def assert_equal(self, *tables: str) -> None:
         """These tables, or all, have the same rows on both sides."""

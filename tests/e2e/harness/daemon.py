@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,6 +40,18 @@ class Response(NamedTuple):
 
 def hints(status: Row) -> str:
     return " ".join(status["details"]["hints"])
+
+
+def error_and_hints(status: Row) -> str:
+    return f"{status['error']} {hints(status)}"
+
+
+def exchange(connection: http.client.HTTPConnection, *request: Any, **options: Any) -> Response:
+    """Sends the request, reads the answer and hangs up."""
+    with closing(connection):
+        connection.request(*request, **options)
+        response = connection.getresponse()
+        return Response(response.status, response.headers, response.read().decode())
 
 
 class Daemon:
@@ -156,6 +169,11 @@ class Daemon:
         assert status in (None, done.returncode), outcome
         return done
 
+    def check(self, status: int = 0) -> str:
+        """All that `sinkd check` prints."""
+        done = self.run("check", status=status)
+        return done.stdout + done.stderr
+
     def rows(self, *arguments: object) -> list[Row]:
         """What a command prints with --json."""
         return list(json.loads(self.run(*arguments, "--json").stdout))
@@ -221,10 +239,4 @@ class Daemon:
     def http(self, method: str, path: str, body: object = None) -> Response:
         """A `body` of bytes goes as it is, and any other as JSON."""
         payload = body if body is None or isinstance(body, bytes) else json.dumps(body)
-        connection = self.connect()
-        try:
-            connection.request(method, path, payload, {"Content-Type": "application/json"})
-            response = connection.getresponse()
-            return Response(response.status, response.headers, response.read().decode())
-        finally:
-            connection.close()
+        return exchange(self.connect(), method, path, payload, {"Content-Type": "application/json"})

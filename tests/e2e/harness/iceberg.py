@@ -43,6 +43,8 @@ def in_lakes(*kinds: str) -> pytest.MarkDecorator:
 
 
 in_every_lake = in_lakes("embedded", "rest", "s3")
+in_both_catalogs = in_lakes("embedded", "rest")
+in_both_delete_modes = pytest.mark.parametrize("deletes", ["position", "copy_on_write"])
 
 
 class Where(NamedTuple):

@@ -3,10 +3,10 @@
 from typing import Any
 
 from harness.checks import assert_exactly_once, eventually
-from harness.daemon import Daemon, Row, hints
+from harness.daemon import Daemon, Row, error_and_hints, hints
 from harness.iceberg import Lake
 from harness.iceberg_values import assert_same_rows
-from harness.load import as_streams, run_stream
+from harness.job import Job, as_streams, run_stream
 from harness.logs import LogFile
 from harness.postgres import Database
 from harness.prometheus import scrape
@@ -21,12 +21,11 @@ WATCHFUL: Keys = {"stall_after": "3s"}
 NEVER_QUIET: Keys = {"commit_interval": "1h"}
 
 
-class IcebergSink:
+class IcebergSink(Job):
     """Writes to `table`, unless told otherwise."""
 
     def __init__(self, daemon: Daemon, lake: Lake, table: str) -> None:
-        self.name = unique_name("sink")
-        self.daemon = daemon
+        super().__init__(daemon, unique_name("sink"))
         self.lake = lake
         self.table = lake.table(table)
         self._source: Keys = {}
@@ -58,36 +57,22 @@ class IcebergSink:
         self.launch(**keys)
         self.catch_up()
 
-    def catch_up(self) -> None:
-        self.daemon.catch_up(self.name)
-
     def run_as_load(self, *options: str, **keys: Any) -> Row:
         """With no daemon. Returns the status that it ends with."""
         self.daemon.configure(as_streams(self.config(**keys), "load"))
         return run_stream(self.daemon, self.name, *options)
 
-    def reset(self, *options: str) -> None:
-        self.daemon.run("reset", self.name, "--yes", *options)
-
-    def errors(self) -> list[str]:
-        return self.daemon.errors(self.name)
-
-    def stall(self, cause: str = "") -> str:
+    def stall(self, error: str = "") -> str:
         """Waits for a stall that Iceberg causes and that has a hint. Returns error and hints."""
-        status = self.daemon.wait_for(self.name, "stalled", error=cause)
+        status = self.daemon.wait_for(self.name, "stalled", error=error)
         assert status["error"].startswith("iceberg: ") and hints(status), status
-        return f"{status['error']} {hints(status)}"
+        return error_and_hints(status)
 
     def assert_stays_stalled(self, cause: str) -> None:
         """A new daemon tries afresh, and comes to the same end."""
         self.daemon.stop()
         self.daemon.start()
         assert "reset" in self.stall(cause)
-
-    def check(self, *, status: int) -> str:
-        """What `sinkd check` prints."""
-        done = self.daemon.run("check", status=status)
-        return done.stdout + done.stderr
 
     def maintenance(self, counter: str, step: str) -> float:
         """`counter` is runs, files or failures."""

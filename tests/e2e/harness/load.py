@@ -3,6 +3,7 @@
 from typing import Any
 
 from harness.daemon import Daemon, Row
+from harness.job import Job, as_streams, run_stream
 from harness.kafka import Kafka
 from harness.postgres import PASSWORD, Database
 from harness.sink import Keys
@@ -11,28 +12,13 @@ from harness.table_sink import TableSink
 __tracebackhide__ = True
 
 
-def as_streams(config: Keys, mode: str) -> dict[str, Any]:
-    """The same configuration, with each sink made a stream."""
-    streams = {name: {"mode": mode, **job} for name, job in config["sinks"].items()}
-    return {**config, "sinks": {}, "streams": streams}
-
-
-def run_stream(daemon: Daemon, name: str, *options: str) -> Row:
-    """Returns the status that it ends with."""
-    done = daemon.run("stream", "run", name, *options, status=None)
-    (status,) = daemon.rows("stream", "status", name)
-    assert (done.returncode == 0) == bool(status["success"]), f"{status}\n{done.stderr}"
-    return status
-
-
-class Load:
+class Load(Job):
     """Appends the rows of `source` to a topic, as JSON. It retries for an hour, so a failure is
     one that came at once."""
 
     def __init__(self, daemon: Daemon, database: Database, kafka: Kafka) -> None:
-        self.daemon = daemon
         self.sink = TableSink(database, kafka)
-        self.name = self.sink.name
+        super().__init__(daemon, self.sink.name)
 
     def configure(
         self, source: Keys, *, user: str = "postgres", into: Keys | None = None, **keys: Any
@@ -51,15 +37,8 @@ class Load:
 
     def finish(self, *options: str) -> list[Row]:
         """Runs it to its end, and returns all that the topic has."""
-        status = self.run(*options)
-        assert status["state"] == "FINISHED", status
+        self.load(*options)
         return self.rows()
-
-    def failure(self) -> str:
-        """Runs it until it fails, and returns the error with its hints."""
-        status = self.run()
-        assert status["state"] == "FAILED", status
-        return " ".join([status["error"], *status["details"]["hints"]])
 
     def rows(self) -> list[Row]:
         return [record.json() for record in self.sink.records()]

@@ -9,9 +9,9 @@ import pymysql
 from pymysql.cursors import DictCursor
 
 from harness.background import in_background
-from harness.daemon import Daemon, Row, hints
+from harness.daemon import Daemon, Row
+from harness.job import Job, section_with
 from harness.kafka import Kafka
-from harness.load import run_stream
 from harness.postgres import PASSWORD, Database
 from harness.replay import Event, assert_same_rows, replay
 from harness.sink import QUICK, Keys, unique_name
@@ -141,40 +141,13 @@ def series(count: int) -> str:
     return f"(SELECT 1 + {number} i FROM {tables} WHERE {number} < {count}) series"
 
 
-class _Job:
+class _Job(Job):
     def __init__(self, daemon: Daemon) -> None:
-        self.daemon = daemon
-        self.name = unique_name("job")
+        super().__init__(daemon, unique_name("job"))
 
     def _configure(self, mode: str, job: Keys, connections: Keys) -> None:
-        stream = {} if mode == "sink" else {"mode": mode, "retry_for": "1h"}
-        jobs = {self.name: {**QUICK, **stream, **job}}
-        kind = "sinks" if mode == "sink" else "streams"
-        self.daemon.configure({"node": "node-1", "connections": connections, kind: jobs})
-
-    def catch_up(self) -> None:
-        self.daemon.catch_up(self.name)
-
-    def command(self, *words: str) -> None:
-        self.daemon.run(*words, self.name)
-
-    def reset(self, *options: str) -> None:
-        self.daemon.run("reset", self.name, "--yes", *options)
-
-    def stall(self, error: str) -> str:
-        """Returns the error with its hints."""
-        status = self.daemon.wait_for(self.name, "stalled", error=error)
-        return f"{status['error']} {hints(status)}"
-
-    def check(self, status: int = 0) -> str:
-        done = self.daemon.run("check", status=status)
-        return done.stdout + done.stderr
-
-    def load(self, *options: str, state: str = "FINISHED") -> str:
-        """Runs the stream until it ends in this state. Returns any error with its hints."""
-        status = run_stream(self.daemon, self.name, *options)
-        assert status["state"] == state, status
-        return f"{status['error']} {hints(status)}" if status["error"] else ""
+        section = section_with(self.name, {**QUICK, **job}, mode)
+        self.daemon.configure({"node": "node-1", "connections": connections, **section})
 
 
 class MysqlSink(_Job):
@@ -268,12 +241,8 @@ class Move(_Job):
         self._configure(mode, ends | keys, connections)
 
     def follow(self, mode: str = "sink", **keys: Any) -> None:
-        """Starts the daemon and the job, and returns once it has caught up."""
         self.configure(mode, **keys)
-        self.daemon.start()
-        if mode != "sink":
-            self.command("stream", "start")
-        self.catch_up()
+        self._follow(mode)
 
     def change(self, *statements: str) -> None:
         """Returns once the target has them."""

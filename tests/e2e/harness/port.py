@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness.checks import PATIENCE_S
-from harness.daemon import Response, Row
+from harness.daemon import Response, Row, exchange
 from testbed import reserve_port
 from testbed.process import HOST
 
@@ -30,13 +30,7 @@ class Port:
         return http.client.HTTPConnection(self.address, timeout=PATIENCE_S)
 
     def http(self, method: str, path: str, **headers: Any) -> Response:
-        connection = self.connect()
-        try:
-            connection.request(method, path, headers=headers)
-            response = connection.getresponse()
-            return Response(response.status, response.headers, response.read().decode())
-        finally:
-            connection.close()
+        return exchange(self.connect(), method, path, headers=headers)
 
 
 def follow(connection: http.client.HTTPConnection, path: str, **headers: Any) -> Iterator[Row]:

@@ -7,6 +7,7 @@ import pytest
 
 from harness.daemon import ROOT
 
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TOP_LEVEL_KEYS = {"state_dir", "node", "log", "history", "api", "clusters", "connections", "sinks"}
 
 
@@ -17,7 +18,7 @@ def published_configurations() -> Iterator[object]:
     """
     for path in sorted((ROOT / "config").rglob("*.yaml")):
         yield pytest.param(path.read_text(), id=path.name)
-    for page in sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")]):
+    for page in PAGES:
         blocks = re.findall(r"^```yaml\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
         for number, block in enumerate(blocks, 1):
             keys = set(re.findall(r"^(\w+):", block, re.MULTILINE))

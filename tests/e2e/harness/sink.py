@@ -17,6 +17,8 @@ Keys = Mapping[str, Any]
 # Short enough for quick tests. `stall_after` keeps its default, so that a loaded machine does not
 # stall a sink: a test that waits for a stall sets its own.
 QUICK: Keys = {"commit_interval": "100ms", "retry": {"initial": "100ms", "max": "500ms"}}
+# Keys of `into` for a topic that refuses a line of 5,000 bytes.
+SMALL_TOPIC: Keys = {"topic_config": {"max.message.bytes": 2000}, "compression": "none"}
 
 
 def unique_name(prefix: str = "t") -> str:

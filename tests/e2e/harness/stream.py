@@ -5,7 +5,7 @@ from typing import Any
 
 from harness.checks import eventually
 from harness.daemon import Daemon, Row
-from harness.load import as_streams
+from harness.job import as_streams
 from harness.sink import Sink
 from testbed import spawn
 
