@@ -57,7 +57,7 @@ struct ServerIdentity {
   bool operator==(const ServerIdentity&) const = default;
 };
 
-/// The source's progress. docs/postgres.md describes the stored form.
+/// The source's progress. docs/stored-formats.md describes the stored form.
 struct Bookmark {
   static constexpr int format_version = 1;
   /// In `restored`: that server has since written past the position.

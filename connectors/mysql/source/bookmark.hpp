@@ -58,7 +58,7 @@ struct Passage {
   std::vector<std::pair<std::string, std::uint64_t>> changes;
 };
 
-/// The source's progress. docs/mysql.md describes the stored form.
+/// The source's progress. docs/stored-formats.md describes the stored form.
 struct Bookmark {
   static constexpr int format_version = 1;
 
