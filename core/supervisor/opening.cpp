@@ -50,7 +50,7 @@ void Opening::peek() {
 
 void Opening::on_peeked(Presence owner_is) {
   if (const auto verdict = judge(owner_is); verdict != Tenure::Verdict::take) {
-    yield(verdict);
+    yield(verdict, owner_is);
     return;
   }
   // A peek may be behind, so only what it does show counts against the job.
@@ -62,8 +62,13 @@ void Opening::on_peeked(Presence owner_is) {
   open_destination();
 }
 
-void Opening::yield(Tenure::Verdict verdict) {
+void Opening::yield(Tenure::Verdict verdict, Presence owner_is) {
   Error error = rival_error(flow_.ledger, flow_.plan, terms_.host.self);
+  // A peek that is behind still shows the dead daemon from which this one took over.
+  if (owner_is == Presence::unknown &&
+      !belongs_to_another_host(flow_.ledger, flow_.plan, terms_.host.self)) {
+    error.recovery = Recovery::retry;
+  }
   if (verdict == Tenure::Verdict::yield) {
     flow_.fail(std::move(error));
     return;

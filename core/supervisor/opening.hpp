@@ -23,7 +23,7 @@ class Opening {
  private:
   void peek();
   void on_peeked(Presence owner_is);
-  void yield(Tenure::Verdict verdict);
+  void yield(Tenure::Verdict verdict, Presence owner_is);
   void open_destination();
   [[nodiscard]] bool begins_again() const;
   Result<> admit();

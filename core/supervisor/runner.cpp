@@ -49,6 +49,17 @@ void Runner::reset(Reset what, Done done) {
   proceed();
 }
 
+void Runner::call_off_reset() {
+  if (std::optional<Resetting> wanted = std::exchange(reset_wanted_, std::nullopt)) {
+    wanted->done(
+        refusal(fmt::format("'{}' left the configuration before it was reset", plan().name),
+                "Put it back, and run this again."));
+  }
+  if (resetting_) {
+    attempt_->end(Duration::zero());
+  }
+}
+
 void Runner::when(Waiters::Condition condition, Duration timeout, Waiters::Answer answer) {
   waiters_.add(std::move(condition), timeout, std::move(answer));
 }

@@ -29,6 +29,8 @@ class Runner : protected DataflowObserver {
   virtual void stop_with_daemon(Duration grace) = 0;
   /// Replaces its progress, running or not. Done once the source is open at its new start.
   void reset(Reset what, Done done);
+  /// For a job that is leaving. The reset, if there is one, fails.
+  void call_off_reset();
 
   /// The condition is tested after each change, so it misses no passing state.
   void when(Waiters::Condition condition, Duration timeout, Waiters::Answer answer);
@@ -51,8 +53,6 @@ class Runner : protected DataflowObserver {
   /// Does what had to wait for the last attempt to end.
   void proceed();
   [[nodiscard]] bool has_attempt() const { return attempt_ != nullptr; }
-  /// The attempt that speaks is being replaced by another.
-  [[nodiscard]] bool superseded() const { return attempt_wanted_; }
   /// Like `catch_up`, and the dataflow finishes there.
   void cut_over();
   /// Until the next attempt, it holds nothing and asks nothing. None may be under way.

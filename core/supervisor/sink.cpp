@@ -83,6 +83,7 @@ void Sink::dispatch(const SinkEvent& event, Duration grace) {
     next_retry_at = taken->next.since + delay;
     retry_ = around_.loop.after(delay, [this] { dispatch(event::RetryDue{}); });
   }
+  counting_ = counting_ && taken->effect != Effect::open;
   report_.transition(*taken, next_retry_at);
   if (taken->effect != Effect::none) {
     vitals_.flow_stopped();
@@ -105,19 +106,20 @@ void Sink::on_reset(const Ledger& ledger, std::string note) {
 }
 
 bool Sink::on_opened(const Ledger& ledger) {
+  counting_ = true;
   set_hydrated(ledger.hydrated());
   dispatch(event::Opened{});
   return record().state.placed();
 }
 
 void Sink::on_staged(Volume volume) {
-  if (!superseded()) {
+  if (counting_) {
     report_.staged(volume);
   }
 }
 
 void Sink::on_committed(Volume volume, const Tally& /*counted*/) {
-  volume = superseded() ? Volume{} : volume;
+  volume = counting_ ? volume : Volume{};
   report_.committed(volume);
   if (record().state.placed()) {
     vitals_.flowed(volume.messages);

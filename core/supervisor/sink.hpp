@@ -45,6 +45,7 @@ class Sink final : public Runner {
 
   SinkReport report_;
   bool plan_is_new_ = false;
+  bool counting_ = false;  ///< The counters have not restarted since this attempt opened.
   Timer retry_;
 };
 

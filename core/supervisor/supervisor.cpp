@@ -170,6 +170,7 @@ Stream& Supervisor::create_stream(JobPlan plan) {
 void Supervisor::drop(const std::string& name) {
   const auto leaving = leaving_.insert(leaving_.end(), std::move(jobs_.extract(name).mapped()));
   Runner& job = **leaving;
+  job.call_off_reset();
   job.drop();
   if (const auto* sink = dynamic_cast<const Sink*>(&job)) {
     absent_sinks_[name] = sink->record();

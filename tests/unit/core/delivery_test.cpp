@@ -197,6 +197,26 @@ TEST_F(SupervisedSink, CountersRestartWithTheDataflow) {
   EXPECT_THAT(systems.records, ElementsAre("a", "b", "c"));
 }
 
+TEST_F(SupervisedSink, ALastCommitAfterARestartAndAPauseIsNotCounted) {
+  start();
+  append({"a"});
+  append({"b"});
+  sink().restart();
+  set_paused(true);
+  EXPECT_THAT(systems.records, ElementsAre("a", "b"));
+  EXPECT_EQ(sink().record().committed, sink().record().staged);
+}
+
+TEST_F(SupervisedSink, AResetThatWaitsFailsIfTheSinkIsDropped) {
+  start();
+  const Result<> outcome = command([&](Sink::Done done) {
+    sink().reset({}, std::move(done));
+    apply({});
+  });
+  EXPECT_THAT(outcome.error().cause, HasSubstr("left the configuration"));
+  EXPECT_EQ(systems.progress.at("job/generation"), "1");
+}
+
 TEST_F(SupervisedSink, DeliversAllThatAnObstacleLetsThroughAndStaysFailing) {
   start();
   systems.obstacle = Error{.system = "log", .cause = "cannot read b.log"};

@@ -237,6 +237,20 @@ TEST_F(SupervisedStream, NoticesASystemThatIsBackJustInTime) {
   EXPECT_EQ(stream().state().error, "");
 }
 
+TEST_F(SupervisedStream, APeekThatStillShowsTheDeadDaemonDoesNotFailIt) {
+  run();
+  const Progress behind = systems.progress;
+  start();
+  const Progress latest = std::exchange(systems.progress, behind);
+  systems.faults.emplace("maintain", Fault::fail);
+  loop.advance(12s);
+  EXPECT_THAT(stream().state().error, HasSubstr("another daemon"));
+  systems.progress = latest;
+  append({"a"});
+  loop.advance(5s);
+  EXPECT_THAT(systems.records, ElementsAre("a"));
+}
+
 TEST_F(SupervisedStream, FailsIfItOpensButNeverCommits) {
   systems.broken = {"write"};
   systems.append({"a"});
