@@ -27,18 +27,19 @@ Result<> play(
 
 class FakeSource final : public Source {
  public:
-  explicit FakeSource(FakeSystems& systems) : systems_(systems) {}
+  FakeSource(FakeSystems& systems, ManualLoop& loop) : systems_(systems), loop_(loop) {}
 
   Checked check(Call& /*call*/) override { return {.tables = {table()}}; }
 
   Result<Opened> open(const Progress& progress, Start start, Call& /*call*/) override {
+    const std::size_t first = start == Start::present ? systems_.lines.size() : 0;
     if (systems_.announces && !progress.contains("begun")) {
-      return Opened{.delta = {{"begun", "yes"}}, .again = true};
+      return Opened{.delta = {{"begun", std::to_string(first)}}, .again = true};
     }
     const bool is_new = !progress.contains("next");
     systems_.slots_made += is_new ? 1 : 0;
-    const std::size_t first = start == Start::present ? systems_.lines.size() : 0;
-    next_ = is_new ? first : std::stoul(progress.at("next"));
+    next_ =
+        is_new && !systems_.announces ? first : std::stoul(progress.at(is_new ? "begun" : "next"));
     head_at_open_ = systems_.lines.size();
     return Opened{.tables = {table()}, .delta = {{"next", std::to_string(next_)}}};
   }
@@ -63,13 +64,11 @@ class FakeSource final : public Source {
     batch.obstacle = systems_.obstacle;
     const bool news = std::exchange(told_, batch.reached) != batch.reached || batch.obstacle;
     if (batch.rows.empty() && !news) {
-      systems_.loop.block_until(
-          [&systems = systems_, held_back, seen = next_, stop = call.stop_token(),
-           until =
-               systems_.loop.now() + std::max(want.wait, Duration(held_back(next_) ? 100 : 0))] {
-            return (systems.lines.size() > seen && !held_back(seen)) || stop.stop_requested() ||
-                   systems.loop.now() >= until;
-          });
+      loop_.block_until(
+          [&systems = systems_, held_back, seen = next_, stop = call.stop_token()] {
+            return (systems.lines.size() > seen && !held_back(seen)) || stop.stop_requested();
+          },
+          loop_.now() + std::max(want.wait, Duration(held_back(next_) ? 100 : 0)));
     }
     return play(systems_, "read");
   }
@@ -94,6 +93,7 @@ class FakeSource final : public Source {
   }
 
   FakeSystems& systems_;
+  ManualLoop& loop_;
   std::size_t next_ = 0;
   std::size_t head_at_open_ = 0;
   std::optional<std::uint64_t> told_;
@@ -171,13 +171,13 @@ class FakeDestination final : public Destination {
 
 }  // namespace
 
-JobPlan FakeSystems::plan(const std::string& name) {
+JobPlan FakeSystems::plan(const std::string& name, ManualLoop& daemon_loop) {
   return {.name = name,
           .source = {.system = "log",
                      .per_node = true,
                      .make =
-                         [this](const JobContext&, std::unique_ptr<Source>) {
-                           return std::make_unique<FakeSource>(*this);
+                         [this, &daemon_loop](const JobContext&, std::unique_ptr<Source>) {
+                           return std::make_unique<FakeSource>(*this, daemon_loop);
                          }},
           .destination = {.system = "fake",
                           .fixed = {{"topic", name}},

@@ -19,7 +19,9 @@ struct FakeSystems {
     lines.insert(lines.end(), more.begin(), more.end());
   }
   /// A plan that moves `lines` to `records`.
-  JobPlan plan(const std::string& name);
+  JobPlan plan(const std::string& name) { return plan(name, loop); }
+  /// For a daemon that has a loop of its own, which scripted hangs do not reach.
+  JobPlan plan(const std::string& name, ManualLoop& daemon_loop);
 
   ManualLoop& loop;
 

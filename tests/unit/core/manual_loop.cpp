@@ -12,11 +12,11 @@ struct ManualAlarm final : Alarm {
 
 class ManualLane final : public Lane {
  public:
-  explicit ManualLane(std::deque<Task>& tasks) : tasks_(tasks) {}
-  void run(Task task) override { tasks_.push_back(std::move(task)); }
+  explicit ManualLane(std::shared_ptr<std::deque<Task>> tasks) : tasks_(std::move(tasks)) {}
+  void run(Task task) override { tasks_->push_back(std::move(task)); }
 
  private:
-  std::deque<Task>& tasks_;
+  std::shared_ptr<std::deque<Task>> tasks_;
 };
 
 void run_first(std::deque<Task>& tasks) {
@@ -48,44 +48,77 @@ Timer ManualLoop::at(Instant time, Task task) {
 }
 
 std::unique_ptr<Lane> ManualLoop::make_lane(const std::string& /*name*/) {
-  return std::make_unique<ManualLane>(lanes_.emplace_back().tasks);
+  std::erase_if(lanes_, [](const std::shared_ptr<LaneState>& lane) {
+    return lane.use_count() == 1 && lane->tasks.empty() && !lane->released;
+  });
+  const auto& lane = lanes_.emplace_back(std::make_shared<LaneState>());
+  return std::make_unique<ManualLane>(std::shared_ptr<std::deque<Task>>(lane, &lane->tasks));
 }
 
 void ManualLoop::run_until_idle() {
-  while (run_one()) {
+  const auto run = [this](const std::shared_ptr<LaneState>& lane) { return run_lane(*lane); };
+  while (run_posted() || run_timer() || std::ranges::count_if(lanes_, run) > 0) {
   }
 }
 
 void ManualLoop::advance(Duration duration) {
-  // Blocked lanes look at the clock without a timer, so it moves in small steps.
-  constexpr Duration longest_step{50};
   const Instant end = now_ + duration;
   for (run_until_idle(); now_ < end; run_until_idle()) {
-    now_ = std::min({end, now_ + longest_step, timers_.empty() ? end : timers_.begin()->first});
+    now_ = std::min(end, next_due());
   }
 }
 
-void ManualLoop::block_until(std::function<bool()> released) {
-  running_lane_->released = std::move(released);
-}
-
-bool ManualLoop::run_one() {
-  if (!tasks_.empty()) {
-    run_first(tasks_);
-    return true;
-  }
-  if (!timers_.empty() && timers_.begin()->first <= now_) {
-    if (const auto task = timers_.extract(timers_.begin()).mapped().lock()) {
-      (*task)();
+bool ManualLoop::run_one(std::size_t choice) {
+  const std::size_t lanes = lanes_.size();
+  for (std::size_t tried = 0; tried < lanes + 2; ++tried) {
+    const std::size_t queue = (choice + tried) % (lanes + 2);
+    if (queue < lanes && run_lane(*lanes_[queue])) {
+      return true;
     }
-    return true;
+    if ((queue == lanes && run_posted()) || (queue > lanes && run_timer())) {
+      return true;
+    }
   }
-  return std::ranges::count_if(lanes_, [this](LaneState& lane) { return run_lane(lane); }) > 0;
+  return false;
+}
+
+Instant ManualLoop::next_due() {
+  while (!timers_.empty() && timers_.begin()->second.expired()) {
+    timers_.erase(timers_.begin());
+  }
+  Instant due = timers_.empty() ? Instant::max() : timers_.begin()->first;
+  for (const auto& lane : lanes_) {
+    due = lane->released ? std::min(due, lane->released_at) : due;
+  }
+  return due;
+}
+
+void ManualLoop::block_until(std::function<bool()> released, Instant at_latest) {
+  running_lane_->released = std::move(released);
+  running_lane_->released_at = at_latest;
+}
+
+bool ManualLoop::run_posted() {
+  if (tasks_.empty()) {
+    return false;
+  }
+  run_first(tasks_);
+  return true;
+}
+
+bool ManualLoop::run_timer() {
+  if (timers_.empty() || timers_.begin()->first > now_) {
+    return false;
+  }
+  if (const auto task = timers_.extract(timers_.begin()).mapped().lock()) {
+    (*task)();
+  }
+  return true;
 }
 
 bool ManualLoop::run_lane(LaneState& lane) {
   if (lane.released) {
-    if (!lane.released()) {
+    if (now_ < lane.released_at && !lane.released()) {
       return false;
     }
     lane.released = nullptr;

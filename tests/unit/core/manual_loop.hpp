@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <list>
 #include <map>
 #include <vector>
 
@@ -21,23 +20,33 @@ class ManualLoop final : public Loop {
   void run_until_idle();
   void advance(Duration duration);
 
+  /// Runs one task that is ready: a posted one, a timer's or a lane's. `choice` says where to look
+  /// first. False if there is none.
+  bool run_one(std::size_t choice);
+  /// Until then, time alone makes no task ready.
+  [[nodiscard]] Instant next_due();
+  /// Runs nothing.
+  void set_clock(Instant time) { now_ = time; }
+
   /// Called from a lane's task: as the loop sees it, the task does not return until then.
-  void block_until(std::function<bool()> released);
+  void block_until(std::function<bool()> released, Instant at_latest = Instant::max());
 
  private:
   struct LaneState {
     std::deque<Task> tasks;
     std::function<bool()> released;
+    Instant released_at;
     std::vector<Task> held_posts;
   };
 
-  bool run_one();
+  bool run_posted();
+  bool run_timer();
   bool run_lane(LaneState& lane);
 
   Instant now_{std::chrono::hours(1)};
   std::deque<Task> tasks_;
   std::multimap<Instant, std::weak_ptr<Task>> timers_;
-  std::list<LaneState> lanes_;
+  std::vector<std::shared_ptr<LaneState>> lanes_;
   LaneState* running_lane_ = nullptr;
 };
 

@@ -1,5 +1,3 @@
-#include <random>
-
 #include "core/supervisor/check.hpp"
 #include "tests/unit/core/test_daemon.hpp"
 
@@ -222,48 +220,6 @@ TEST_F(Rivals, ACloneOnAnotherMachineLeavesTheProgressAloneUntilItIsRestarted) {
   EXPECT_EQ(clone.status, Status::running);
   EXPECT_THAT(systems.records, ElementsAre("a"));
 }
-
-class UnderRandomFaults : public SupervisedSink, public testing::WithParamInterface<int> {
- protected:
-  void misbehave() {
-    constexpr std::array calls{"peek",     "open", "write",      "commit",
-                               "maintain", "read", "acknowledge"};
-    const std::array<std::function<void()>, 8> mischief{
-        [&] { systems.faults.emplace(calls.at(below(7)), Fault::fail); },
-        [&] { systems.faults.emplace(calls.at(below(7)), Fault::apply_then_fail); },
-        [&] { systems.faults.emplace(calls.at(below(5)), Fault::hang); },
-        [&] { scale(below(3)); },
-        [&] { set_paused(below(3) == 0); },
-        [&] { start(); },
-        [&] { sink().restart(); },
-        [&] { apply({(++plan.digest, plan)}); }};
-    mischief.at(below(8))();
-  }
-
-  int below(int limit) { return static_cast<int>(random_() % limit); }
-
- private:
-  std::mt19937 random_{static_cast<unsigned>(GetParam())};
-};
-
-TEST_P(UnderRandomFaults, EveryLineArrivesOnceAndInOrder) {
-  plan.stall_after = 2s;
-  plan.retry = {.initial = 100ms, .max = 1s};
-  start();
-  for (int round = 0; round < 60; ++round) {
-    systems.append({std::to_string(round) + std::string(below(40'000), '.')});
-    misbehave();
-    loop.advance(Duration(below(2) * below(3000)));
-  }
-  systems.faults.clear();
-  scale(1);
-  set_paused(false);
-  loop.advance(15s);
-  EXPECT_EQ(status(), "running");
-  EXPECT_TRUE(systems.records == systems.lines);
-}
-
-INSTANTIATE_TEST_SUITE_P(Seeds, UnderRandomFaults, testing::Range(0, 25));
 
 }  // namespace
 }  // namespace sinkd

@@ -7,9 +7,18 @@ namespace {
 
 Remembered records_on(const FakeDisk& disk) {
   const auto sinks = disk.sinks | std::views::values;
-  const auto runs = disk.streams | std::views::values;
   Remembered remembered{.sinks = {sinks.begin(), sinks.end()}};
-  std::ranges::copy_if(runs, std::back_inserter(remembered.streams), &StreamRecord::current);
+  std::map<std::string, StreamRecord> last_runs;
+  for (const auto& [number, run] : disk.streams) {
+    last_runs[run.name] = run;
+  }
+  for (auto& [name, run] : last_runs) {
+    // The database has no column for these.
+    run.state.halt.reset();
+    run.state.open = false;
+    run.state.failures = 0;
+    remembered.streams.push_back(std::move(run));
+  }
   return remembered;
 }
 
