@@ -20,7 +20,10 @@ set_target_properties(sinkd_parquet PROPERTIES
   PREFIX "" OUTPUT_NAME sinkd-parquet LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
   CXX_VISIBILITY_PRESET hidden BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
 install(TARGETS sinkd_parquet DESTINATION ${SINKD_PRIVATE_LIBDIR})
-add_dependencies(sinkd_formats sinkd_parquet)
+# No fuzz target loads it, and clang leaves a module's sanitizers undefined.
+if(NOT CMAKE_BUILD_TYPE STREQUAL Fuzz)
+  add_dependencies(sinkd_formats sinkd_parquet)
+endif()
 
 # An upgrade can put a newer module in an older daemon's way. It is used only if all this is equal.
 set(abi ${PROJECT_VERSION})

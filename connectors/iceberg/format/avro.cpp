@@ -41,6 +41,15 @@ Number take_number(std::string_view& in) {
   return number;
 }
 
+/// Each must take a byte, or a few bytes could stand for any amount of time and memory.
+void take_items(std::string_view& in, std::int64_t count, const auto& take_item) {
+  for (; count > 0; --count) {
+    const std::size_t before = in.size();
+    take_item();
+    require(in.size() < before, "it has an empty item");
+  }
+}
+
 /// Of an array or a map.
 void for_each_item(std::string_view& in, const auto& take_item) {
   while (std::int64_t count = take_long(in)) {
@@ -48,9 +57,7 @@ void for_each_item(std::string_view& in, const auto& take_item) {
     if (count < 0) {
       take_long(in);
     }
-    for (count = std::abs(count); count > 0; --count) {
-      take_item();
-    }
+    take_items(in, std::abs(count), take_item);
   }
 }
 
@@ -280,15 +287,16 @@ Header read_file(std::string_view file, const std::function<void(const json::val
   const Node schema = Compiler().compile(json::parse(header.at("avro.schema")));
   const std::string_view sync = take_exactly(file, sync_bytes);
   while (!file.empty()) {
-    std::int64_t count = take_long(file);
+    const std::int64_t count = take_long(file);
     const std::string block = decompressed(take_bytes(file), header["avro.codec"]);
-    for (std::string_view rest = block; count > 0; --count) {
+    std::string_view rest = block;
+    take_items(rest, count, [&] {
       json::monotonic_resource memory(sizeof(Chunk));
       json::value record(&memory);
       decode(schema, rest, record);
       take(record);
-    }
-    require(take_exactly(file, sync_bytes) == sync, "a block is damaged");
+    });
+    require(rest.empty() && take_exactly(file, sync_bytes) == sync, "a block is damaged");
   }
   return header;
 }

@@ -2,6 +2,7 @@
 
 #include <boost/json/value.hpp>
 #include <optional>
+#include <stdexcept>
 #include <string>
 
 // Iceberg knows a record's fields by their ids, which its specification lists.
@@ -33,6 +34,16 @@ inline const json::value& at(const json::value& record, int id) {
 inline std::optional<std::int64_t> number_at(const json::value& record, int id) {
   const json::value& value = at(record, id);
   return value.is_null() ? std::nullopt : std::optional(value.as_int64());
+}
+
+/// Of files, rows or bytes, and small enough to be added to others. Old writers left -1 for
+/// unknown.
+inline std::int64_t count_at(const json::value& record, int id) {
+  const std::int64_t count = at(record, id).as_int64();
+  if (count < -1 || count > std::int64_t{1} << 50) {
+    throw std::runtime_error("it has an impossible count");
+  }
+  return count;
 }
 
 inline std::string text_at(const json::value& record, int id) {

@@ -117,15 +117,37 @@ void put_entry(std::string& out, const Entry& entry, const Spec& spec, SnapshotI
   file.referenced.empty() ? put_null(out) : put_bytes(put_present(out), file.referenced);
 }
 
+/// Only a value that `put_partition_value` can write again.
 Scalar read_partition_value(const json::value& value, const Column& type) {
   if (value.is_null()) {
     return {};
   }
-  if (!value.is_string()) {
-    return Int128{value.is_bool() ? std::int64_t{value.get_bool()} : value.as_int64()};
+  if (type.type == Type::boolean) {
+    return Int128{value.as_bool() ? 1 : 0};
   }
-  return type.type == Type::decimal ? Scalar(formats::number_in(value.get_string()))
-                                    : std::string(value.get_string());
+  if (type.type == Type::text || type.type == Type::bytes ||
+      (type.type == Type::uuid && value.as_string().size() == formats::wide_value_bytes)) {
+    return std::string(value.as_string());
+  }
+  if (type.type == Type::decimal) {
+    const Int128 number = formats::number_in(value.as_string());
+    const std::size_t width = formats::bytes_for_digits(*type.precision);
+    if (formats::number_in(formats::big_endian(number, width)) == number) {
+      return number;
+    }
+  } else if (value.is_int64() && type.type != Type::float32 && type.type != Type::float64) {
+    return Int128{value.get_int64()};
+  }
+  throw std::runtime_error("it has a partition value that is no " + type_text(type));
+}
+
+/// Of an enumeration that counts from 0 to `last`.
+template <typename Kind>
+Kind kind_of(std::int64_t number, Kind last) {
+  if (number < 0 || number > std::to_underlying(last)) {
+    throw std::runtime_error("it has an entry of an unknown kind");
+  }
+  return static_cast<Kind>(number);
 }
 
 File read_entry(const json::value& entry, const Manifest& manifest, const Spec& spec) {
@@ -133,12 +155,12 @@ File read_entry(const json::value& entry, const Manifest& manifest, const Spec& 
   if (!at(fields, 131).is_null()) {
     throw std::runtime_error("it lists an encrypted file");
   }
-  File file{.content = static_cast<Content>(number_at(fields, 134).value_or(0)),
+  File file{.content = kind_of(number_at(fields, 134).value_or(0), Content::equality_deletes),
             .path = text_at(fields, 100),
             .format = text_at(fields, 101),
             .spec_id = spec.id,
-            .rows = at(fields, 103).as_int64(),
-            .bytes = at(fields, 104).as_int64(),
+            .rows = count_at(fields, 103),
+            .bytes = count_at(fields, 104),
             .metrics = Metrics(fields.as_object()),
             .sort_order_id = number_at(fields, 140),
             .added_by = number_at(entry, 1).value_or(manifest.added_by),
@@ -220,7 +242,7 @@ Files read_manifest(std::string_view bytes, const Manifest& manifest, const Spec
                     Header* header) {
   Files files;
   Header keys = read_file(bytes, [&](const json::value& entry) {
-    if (at(entry, 0).as_int64() != std::to_underlying(Status::deleted)) {
+    if (kind_of(at(entry, 0).as_int64(), Status::deleted) != Status::deleted) {
       files.push_back(std::make_shared<const File>(read_entry(entry, manifest, spec)));
     }
   });

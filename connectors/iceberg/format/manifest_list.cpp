@@ -32,8 +32,7 @@ void put_counts(std::string& out, const Manifest::Counts& counts) {
 }
 
 Manifest::Counts read_counts(const json::value& entry, int added_id) {
-  return {at(entry, added_id + 1).as_int64(), at(entry, added_id).as_int64(),
-          at(entry, added_id + 2).as_int64()};
+  return {count_at(entry, added_id + 1), count_at(entry, added_id), count_at(entry, added_id + 2)};
 }
 
 std::string encoded_summaries(const json::value& summaries) {
@@ -87,7 +86,7 @@ std::vector<Manifest> read_manifest_list(std::string_view bytes) {
   std::vector<Manifest> manifests;
   read_file(bytes, [&](const json::value& entry) {
     manifests.push_back({.path = text_at(entry, 500),
-                         .bytes = at(entry, 501).as_int64(),
+                         .bytes = count_at(entry, 501),
                          .spec_id = at(entry, 502).to_number<int>(),
                          .of_deletes = number_at(entry, 517).value_or(0) != 0,
                          .sequence = number_at(entry, 515).value_or(0),

@@ -37,6 +37,9 @@ Snapshot read_snapshot(const json::object& entry) {
                     .sequence = number_at(entry, "sequence-number", 0),
                     .unix_milliseconds = entry.at("timestamp-ms").as_int64(),
                     .manifest_list = text_at(entry, "manifest-list")};
+  if (snapshot.sequence < 0) {
+    throw std::runtime_error("a snapshot's sequence number is negative");
+  }
   const json::value* const summary = entry.if_contains("summary");
   const json::value* const total =
       summary != nullptr ? summary->as_object().if_contains("total-files-size") : nullptr;

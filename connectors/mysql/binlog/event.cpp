@@ -128,6 +128,9 @@ Result<> unpack_payload(std::string_view body, const std::function<Result<>(cons
     whole = whole && size <= std::min(left, largest_event) && events.fill(bytes, size);
     const Result<Event> event =
         whole ? Event::parse(bytes, false) : fail(damaged("a compressed transaction"));
+    if (event && event->type == EventType::payload) {
+      return fail(damaged("a compressed transaction"));  // Each level would take more stack.
+    }
     if (Result<> taken = event ? take(*event) : fail(event.error()); !taken) {
       return taken;
     }

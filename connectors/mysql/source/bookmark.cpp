@@ -52,6 +52,15 @@ Place place_at(const json::value& it) {
   return {.file = text_at(it, "file"), .offset = value_to<std::uint64_t>(it.at("offset"))};
 }
 
+/// Any text parses as some set, but only a set's own text reads back.
+GtidSet gtids_in(const std::string& text) {
+  GtidSet gtids = GtidSet::parse(text);
+  if (gtids.text() != text) {
+    throw std::invalid_argument(text);
+  }
+  return gtids;
+}
+
 Cursor cursor_in(const json::value& it) {
   Cursor cursor{.stage = one_of<Cursor::Stage>(stage_names, it.at("stage")),
                 .rows = value_to<std::uint64_t>(it.at("rows")),
@@ -94,7 +103,7 @@ void read_entry(Bookmark& bookmark, const Progress& progress, const std::string&
     const json::value it = json::parse(text);
     bookmark.position = {.place = place_at(it),
                          .stamp = text_at(it, "stamp"),
-                         .gtids = GtidSet::parse(text_at(it, "gtids"))};
+                         .gtids = gtids_in(text_at(it, "gtids"))};
     bookmark.passage = {.gtid = text_at(it, "within"),
                         .changes = value_to<decltype(Passage::changes)>(it.at("changes"))};
   } else if (key.ends_with("/reset")) {

@@ -54,8 +54,11 @@ bool real_form(std::string& out, std::string_view text) {
 /// Of a UUID, or of bytes after their `\x`.
 bool hex_form(std::string& out, std::string_view text) {
   const auto value = [](char digit) { return (digit & 15) + (digit >> 6) * 9; };
-  for (std::size_t at = text.starts_with('\\') ? 2 : 0; at + 1 < text.size(); at += 2) {
+  for (std::size_t at = text.starts_with('\\') ? 2 : 0; at < text.size(); at += 2) {
     at += text[at] == '-' ? 1 : 0;
+    if (at + 1 >= text.size()) {
+      return false;
+    }
     out += static_cast<char>(value(text[at]) << 4 | value(text[at + 1]));
   }
   return true;

@@ -22,7 +22,7 @@ __tracebackhide__ = True
 ROOT = Path(__file__).resolve().parents[3]
 SINKD = Path(os.environ.get("SINKD", ROOT / "build/debug/sinkd")).resolve()
 
-_SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|: runtime error: ")
+_SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|: runtime error: ")
 _SETTINGS_OF_THE_CALLER = ("SINKD_CONFIG", "STATE_DIRECTORY", "NOTIFY_SOCKET")
 
 Row = dict[str, Any]

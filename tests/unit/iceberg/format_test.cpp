@@ -115,6 +115,55 @@ TEST_F(Manifests, OneThatIsCutShortIsNeverTakenForWhole) {
   }
 }
 
+TEST_F(Manifests, ABlockWithMoreRecordsThanItsCountIsRefused) {
+  const Manifest manifest = summary_of(spec, entries, snapshot);
+  std::string list = manifest_list_bytes({manifest, manifest}, snapshot);
+  const std::string sync = list.substr(list.size() - 16);
+  char& count = list.at(list.find(sync) + sync.size());
+  ASSERT_EQ(read_manifest_list(list).size(), 2);
+  for (const char one_none_or_negative : {'\2', '\0', '\1'}) {
+    count = one_none_or_negative;
+    EXPECT_ANY_THROW(read_manifest_list(list));
+  }
+}
+
+TEST_F(Manifests, APartitionValueOfAnotherTypeThanItsFieldIsRefused) {
+  const std::string bytes = manifest_bytes(table, spec, entries, snapshot.id);
+  const Column a_digit{.type = Type::decimal, .precision = 1, .scale = 0};
+  for (const Column& type : {a_long, a_digit, {.type = Type::uuid}, {.type = Type::boolean}}) {
+    spec.fields[0].type = type;
+    EXPECT_ANY_THROW(read_manifest(bytes, {}, spec)) << type_text(type);
+  }
+}
+
+TEST_F(Manifests, AFileOfAnUnknownKindOrAnImpossibleSizeIsRefused) {
+  for (const File& it : {File{.content = Content{3}, .partition = {Scalar()}},
+                         File{.partition = {Scalar()}, .rows = INT64_MAX}}) {
+    entries[0].file = file(it);
+    EXPECT_ANY_THROW(read_manifest(manifest_bytes(table, spec, entries, snapshot.id), {}, spec));
+  }
+}
+
+TEST(Avro, ItemsThatTakeNoBytesCannotTakeTimeOrMemory) {
+  const auto read = [](std::string_view schema, std::size_t count, const std::string& records) {
+    avro::read_file(avro::file_of(json::parse(schema), {}, count, records), [](const auto&) {});
+  };
+  EXPECT_ANY_THROW(read(R"("null")", 1000, ""));
+  EXPECT_ANY_THROW(read(R"({"type": "array", "items": "null"})", 1, "\4\2\0"s));
+  EXPECT_NO_THROW(read(R"({"type": "array", "items": "int"})", 1, "\2\2\0"s));
+}
+
+TEST(TableMetadata, ANegativeSequenceNumberIsRefused) {
+  json::value file = json::parse(R"({
+    "format-version": 2, "table-uuid": "u", "location": "/t", "last-column-id": 0,
+    "current-schema-id": 0, "schemas": [{"schema-id": 0, "fields": []}],
+    "default-spec-id": 0, "partition-specs": [{"spec-id": 0, "fields": []}], "snapshots": [
+      {"snapshot-id": 1, "sequence-number": 0, "timestamp-ms": 1, "manifest-list": "l"}]})");
+  EXPECT_TRUE(read_metadata(file.as_object()));
+  file.at_pointer("/snapshots/0/sequence-number") = -1;
+  EXPECT_FALSE(read_metadata(file.as_object()));
+}
+
 /// Each snapshot's id is its sequence number. The last is the current one.
 Metadata history(const std::vector<std::pair<SnapshotId, SnapshotId>>& ids_and_parents) {
   Metadata table;

@@ -44,5 +44,12 @@ TEST(MysqlBookmark, ANewerVersionOrADamagedEntryIsRefused) {
   }
 }
 
+TEST(MysqlBookmark, DamagedGtidsAreNotTakenForOthers) {
+  Progress progress = version_1();
+  std::string& position = progress.at("position");
+  position.replace(position.find("0-1-7"), 5, "0-1-x");
+  EXPECT_THAT(Bookmark::parse(progress).error().cause, HasSubstr("damaged"));
+}
+
 }  // namespace
 }  // namespace sinkd::mysql

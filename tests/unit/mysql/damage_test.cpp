@@ -108,5 +108,17 @@ TEST_P(DamagedBinlog, NoWrongByteLeadsOutsideItsEvent) {
 
 INSTANTIATE_TEST_SUITE_P(Servers, DamagedBinlog, testing::Values("mariadb", "mysql"));
 
+TEST(CompressedTransaction, OneInsideAnotherIsRefused) {
+  const auto unpacks = [](EventType inner) {
+    std::string event(Event::header_size, '\0');
+    event[4] = static_cast<char>(inner);
+    cut_short(event, event.size());
+    const std::string uncompressed{1, 1, Event::header_size, 2, 1, 1, 0};
+    return unpack_payload(uncompressed + event, [](const Event&) { return Result<>(); });
+  };
+  EXPECT_TRUE(unpacks(EventType::xid));
+  EXPECT_FALSE(unpacks(EventType::payload));
+}
+
 }  // namespace
 }  // namespace sinkd::mysql

@@ -27,5 +27,10 @@ TEST(BinaryCopy, RareValuesAndOtherTypesAreLeftToText) {
   EXPECT_EQ(binary_form({.type = Type::int32}, "bigint"), nullptr);
 }
 
+TEST(BinaryCopy, HalfAByteOfHexadecimalIsLeftForTheServerToRefuse) {
+  EXPECT_EQ(binary_of(Type::uuid, "uuid", "3e11-f"), "");
+  EXPECT_EQ(binary_of(Type::bytes, "bytea", "\\x00f"), "");
+}
+
 }  // namespace
 }  // namespace sinkd::postgres::into
