@@ -15,6 +15,7 @@ PARTS = {
     "core/lifecycle/": ("core/model/",),
     "core/store/": ("core/model/", "core/lifecycle/"),
     "core/supervisor/": ("core/",),
+    "core/verify/": ("core/model/", "core/lifecycle/"),
     "config/": ("core/model/",),
     "connectors/": ("core/model/", "config/", "connectors/formats/", "connectors/sql/"),
     "daemon/": ("core/", "config/", "connectors/"),
@@ -24,6 +25,7 @@ PARTS = {
 CORE_LIBRARIES = {
     "core/model/": (),
     "core/lifecycle/": (),
+    "core/verify/": (),
     "core/store/": ("sqlite3.h", "boost/json", "boost/system/"),
     "core/supervisor/": ("boost/asio", "boost/system/"),
 }

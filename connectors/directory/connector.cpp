@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "connectors/directory/audit.hpp"
 #include "connectors/directory/destination.hpp"
 #include "connectors/directory/disk.hpp"
 #include "connectors/directory/errors.hpp"
@@ -148,7 +149,8 @@ DestinationPlan plan(const JobEntry& entry, const Selects& selects) {
                     {"format", std::string(settings.encoding.name())}},
           .default_commit_interval = std::chrono::seconds(60),
           .notes = notes_on(settings),
-          .make = [settings](const JobContext& job) { return make_destination(settings, job); }};
+          .make = [settings](const JobContext& job) { return make_destination(settings, job); },
+          .audit = std::bind_front(make_audit, settings)};
 }
 
 }  // namespace

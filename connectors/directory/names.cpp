@@ -4,6 +4,8 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <charconv>
+#include <ctime>
 
 #include "core/model/placeholders.hpp"
 #include "core/model/text.hpp"
@@ -20,6 +22,16 @@ std::tm utc(Stamp stamp) {
 
 std::string name_ending(const JobContext& job, std::string_view extension) {
   return fmt::format("-{}.{}", safe_name(job.progress_key), extension);
+}
+
+std::filesystem::path folder_with(const Settings& settings, const Table& table,
+                                  std::string_view date, std::string_view run_id) {
+  const std::filesystem::path branch =
+      expand(settings.branch, {{"{schema}", safe_name(table.schema)},
+                               {"{table}", safe_name(table.name)},
+                               {"{date}", date},
+                               {"{run_id}", run_id}});
+  return branch.relative_path() / folder_name(settings, table);
 }
 
 }  // namespace
@@ -55,18 +67,33 @@ std::string folder_name(const Settings& settings, const Table& table) {
 std::filesystem::path folder_of(const Settings& settings, const JobContext& job, const Table& table,
                                 Stamp now) {
   const Stamp day = settings.is_load && !job.run_id.empty() ? job.run_started_at : now;
-  const std::filesystem::path branch =
-      expand(settings.branch, {{"{schema}", safe_name(table.schema)},
-                               {"{table}", safe_name(table.name)},
-                               {"{date}", fmt::format("{:%F}", utc(day))},
-                               {"{run_id}", job.run_id}});
-  return branch.relative_path() / folder_name(settings, table);
+  return folder_with(settings, table, fmt::format("{:%F}", utc(day)), job.run_id);
+}
+
+std::filesystem::path folder_pattern(const Settings& settings, const Table& table) {
+  return expand(folder_with(settings, table, "{date}", "{run_id}").native(), {{"{date}", "*-*-*"},
+                                                                              {"{run_id}", "*"},
+                                                                              {"*", "\\*"},
+                                                                              {"?", "\\?"},
+                                                                              {"[", "\\["},
+                                                                              {"\\", "\\\\"}});
 }
 
 std::string file_name(const JobContext& job, Stamp stamp, std::string_view extension) {
   return fmt::format("{:%Y%m%dT%H%M%S}{:06}Z{}", utc(stamp),
                      stamp.time_since_epoch().count() % std::micro::den,
                      name_ending(job, extension));
+}
+
+std::optional<WallTime> time_in_name(const std::string& name) {
+  std::tm time{};
+  const char* const fraction = strptime(name.c_str(), "%Y%m%dT%H%M%S", &time);
+  if (fraction == nullptr || name.find("Z-sinkd-") != stamp_length - 1) {
+    return std::nullopt;
+  }
+  int milliseconds = 0;
+  std::from_chars(fraction, fraction + 3, milliseconds);
+  return WallTime(std::chrono::seconds(timegm(&time)) + Duration(milliseconds));
 }
 
 bool is_file_of(const JobContext& job, std::string_view name) {

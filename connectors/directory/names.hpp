@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -24,8 +25,14 @@ std::string folder_name(const Settings& settings, const Table& table);
 std::filesystem::path folder_of(const Settings& settings, const JobContext& job, const Table& table,
                                 Stamp now);
 
+/// What `folder_of` may give on any day and in any run, as a shell's pattern.
+std::filesystem::path folder_pattern(const Settings& settings, const Table& table);
+
 /// Like `20260911T212514616000Z-sinkd-orders.csv`.
 std::string file_name(const JobContext& job, Stamp stamp, std::string_view extension);
+
+/// Nothing unless the name is like that of some job's file.
+std::optional<WallTime> time_in_name(const std::string& name);
 
 /// Whether `file_name` could have given this name, in any format.
 bool is_file_of(const JobContext& job, std::string_view name);

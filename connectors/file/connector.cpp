@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "connectors/file/file_source.hpp"
+#include "connectors/file/rereading.hpp"
 #include "connectors/file/row_writer.hpp"
 
 namespace sinkd::file {
@@ -90,18 +91,19 @@ Options read_options(const Value& from, Mode mode) {
 }
 
 SourcePlan plan_source(const config::JobEntry& entry) {
+  const Options options = read_options(entry.from, entry.mode);
   return {.system = "file",
           .per_node = true,
           .default_commit_interval = std::chrono::seconds(1),
-          .make = [options = read_options(entry.from, entry.mode)](
-                      const JobContext& job,
-                      std::unique_ptr<Source> predecessor) -> std::unique_ptr<Source> {
+          .make = [options](const JobContext& job,
+                            std::unique_ptr<Source> predecessor) -> std::unique_ptr<Source> {
             if (auto* same_kind = dynamic_cast<FileSource*>(predecessor.get())) {
               same_kind->reconfigure(options, job);
               return predecessor;
             }
             return std::make_unique<FileSource>(options, job, std::chrono::steady_clock::now);
-          }};
+          },
+          .reread = std::bind_front(reread, options)};
 }
 
 }  // namespace

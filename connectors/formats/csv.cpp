@@ -10,16 +10,6 @@
 namespace sinkd::formats {
 namespace {
 
-bool is_number(const Column& column) {
-  using enum Type;
-  return std::ranges::count(std::array{int16, int32, int64, float32, float64, decimal},
-                            column.type) > 0;
-}
-
-bool looks_like_formula(std::string_view text) {
-  return !text.empty() && std::string_view("=+-@\t\r\n").contains(text.front());
-}
-
 struct Survey {
   bool has_marks = false;
   bool is_ascii = true;
@@ -85,6 +75,16 @@ class CsvRows final : public FlatEncoder {
 };
 
 }  // namespace
+
+bool is_number(const Column& column) {
+  using enum Type;
+  return std::ranges::count(std::array{int16, int32, int64, float32, float64, decimal},
+                            column.type) > 0;
+}
+
+bool looks_like_formula(std::string_view text) {
+  return !text.empty() && std::string_view("=+-@\t\r\n").contains(text.front());
+}
 
 std::string csv_header(const FlatShape& shape, bool escape_formulas) {
   Buffer out;

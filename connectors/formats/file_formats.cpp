@@ -20,13 +20,6 @@ bool is_better_as_text(Type type) {
              type) > 0;
 }
 
-Table with_texts(Table table) {
-  for (Column& column : table.columns) {
-    column.type = is_better_as_text(column.type) ? Type::text : column.type;
-  }
-  return table;
-}
-
 Result<> require_fit(const FileOptions& options, const Table& table) {
   const auto unfit = [&](std::string_view why, std::string hint) {
     return fail({.system = "sinkd",
@@ -45,6 +38,13 @@ Result<> require_fit(const FileOptions& options, const Table& table) {
 }
 
 }  // namespace
+
+Table with_texts(Table table) {
+  for (Column& column : table.columns) {
+    column.type = is_better_as_text(column.type) ? Type::text : column.type;
+  }
+  return table;
+}
 
 Result<> prepare_format(FileFormat format) {
   if (format != FileFormat::parquet) {

@@ -31,6 +31,9 @@ struct FileOptions {
   }
 };
 
+/// As JSON Lines has it.
+Table with_texts(Table table);
+
 /// Loads what the format needs, so that its absence shows before any row is read.
 Result<> prepare_format(FileFormat format);
 

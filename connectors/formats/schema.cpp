@@ -65,24 +65,6 @@ std::string avro_full_name(std::string_view name) {
   return full;
 }
 
-/// A legal name is kept. Any other that would clash gains a number.
-std::vector<std::string> avro_field_names(const std::vector<Schema>& fields) {
-  std::set<std::string> taken;
-  for (const Schema& field : fields) {
-    taken.insert(field.field);
-  }
-  std::vector<std::string> names;
-  for (const Schema& field : fields) {
-    const std::string legal = avro_name(field.field);
-    std::string name = legal;
-    for (int number = 2; name != field.field && !taken.insert(name).second; ++number) {
-      name = legal + '_' + std::to_string(number);
-    }
-    names.push_back(name);
-  }
-  return names;
-}
-
 void add_decimal_type(json::object& form, const Schema& schema) {
   std::map<std::string, std::string> parameters(schema.parameters.begin(), schema.parameters.end());
   parameters.emplace(precision_parameter, "64");
@@ -151,6 +133,23 @@ class AvroForm {
 };
 
 }  // namespace
+
+std::vector<std::string> avro_field_names(const std::vector<Schema>& fields) {
+  std::set<std::string> taken;
+  for (const Schema& field : fields) {
+    taken.insert(field.field);
+  }
+  std::vector<std::string> names;
+  for (const Schema& field : fields) {
+    const std::string legal = avro_name(field.field);
+    std::string name = legal;
+    for (int number = 2; name != field.field && !taken.insert(name).second; ++number) {
+      name = legal + '_' + std::to_string(number);
+    }
+    names.push_back(name);
+  }
+  return names;
+}
 
 std::string connect_schema(const Schema& schema) {
   return json::serialize(connect_form(schema));

@@ -46,6 +46,9 @@ inline constexpr auto precision_parameter = "connect.decimal.precision";
 /// As Kafka Connect's JsonConverter writes it.
 std::string connect_schema(const Schema& schema);
 
+/// A legal name is kept. Any other that would clash gains a number.
+std::vector<std::string> avro_field_names(const std::vector<Schema>& fields);
+
 /// As Confluent's AvroConverter would register it, but with each name made legal.
 std::string avro_schema(const Schema& schema);
 

@@ -1,5 +1,6 @@
 #include "connectors/iceberg/connector.hpp"
 
+#include "connectors/iceberg/audit.hpp"
 #include "connectors/iceberg/delivery/publish.hpp"
 #include "connectors/iceberg/destination.hpp"
 
@@ -18,7 +19,8 @@ DestinationPlan plan(const config::JobEntry& entry, const Connection& connection
           .builds_tables = true,
           .tidies_after_commits = settings.maintenance.has_value(),
           .default_commit_interval = usual_commit_interval,
-          .make = [settings](const JobContext& job) { return make_destination(settings, job); }};
+          .make = [settings](const JobContext& job) { return make_destination(settings, job); },
+          .audit = std::bind_front(make_audit, settings)};
 }
 
 Result<Progress> peek(const Connection& connection, const JobContext& job, Call& call) {

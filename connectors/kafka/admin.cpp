@@ -334,12 +334,11 @@ Result<std::vector<Verdict>> request_topics(const Client& client,
 Result<std::map<Partition, std::int64_t>> end_offsets(const Client& client,
                                                       const std::vector<Partition>& partitions,
                                                       rd_kafka_IsolationLevel_t isolation,
-                                                      Call& call) {
+                                                      Call& call, rd_kafka_OffsetSpec_t end) {
   const PartitionsHandle wanted{rd_kafka_topic_partition_list_new(0)};
   std::vector<std::string> topics;
   for (const auto& [topic, partition] : partitions) {
-    rd_kafka_topic_partition_list_add(wanted.get(), topic.c_str(), partition)->offset =
-        RD_KAFKA_OFFSET_SPEC_LATEST;
+    rd_kafka_topic_partition_list_add(wanted.get(), topic.c_str(), partition)->offset = end;
     if (topics.empty() || topics.back() != topic) {
       topics.push_back(topic);
     }

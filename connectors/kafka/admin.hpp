@@ -70,10 +70,11 @@ Result<std::vector<Verdict>> request_topics(const Client& client,
 using Partition = std::pair<std::string, std::int32_t>;
 
 /// With `read_committed`, that is where a partition's oldest open transaction starts.
-Result<std::map<Partition, std::int64_t>> end_offsets(const Client& client,
-                                                      const std::vector<Partition>& partitions,
-                                                      rd_kafka_IsolationLevel_t isolation,
-                                                      Call& call);
+/// `RD_KAFKA_OFFSET_SPEC_EARLIEST` gives the other end.
+Result<std::map<Partition, std::int64_t>> end_offsets(
+    const Client& client, const std::vector<Partition>& partitions,
+    rd_kafka_IsolationLevel_t isolation, Call& call,
+    rd_kafka_OffsetSpec_t end = RD_KAFKA_OFFSET_SPEC_LATEST);
 
 /// Likewise, of partition 0.
 Result<std::int64_t> end_offset(const Client& client, const std::string& topic,

@@ -8,6 +8,7 @@
 
 #include "config/paths.hpp"
 #include "connectors/kafka/acls.hpp"
+#include "connectors/kafka/audit.hpp"
 #include "connectors/kafka/destination.hpp"
 #include "connectors/kafka/properties.hpp"
 #include "connectors/kafka/topic_names.hpp"
@@ -199,6 +200,7 @@ DestinationPlan plan(const config::JobEntry& entry, const std::shared_ptr<Cluste
   const Connection& connection = cluster->connection;
   const Target target = read_target(entry, connection);
   refuse_what_kafka_cannot_do(entry);
+  cluster->targets.insert_or_assign(entry.name, target);
   FixedSettings fixed = formats::fixed_settings(target.encoding);
   fixed["topic"] = target.topic.name;
   return {.system = "kafka",
@@ -206,9 +208,9 @@ DestinationPlan plan(const config::JobEntry& entry, const std::shared_ptr<Cluste
           .fixed = fixed,
           .longest_commit_interval = longest_commit_interval(connection),
           .notes = acl_notes(connection, entry.name, target),
-          .make = [cluster, target](const JobContext& job) {
-            return make_destination(cluster, target, job);
-          }};
+          .make = [cluster, target](
+                      const JobContext& job) { return make_destination(cluster, target, job); },
+          .audit = std::bind_front(make_audit, cluster, target)};
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "connectors/kafka/admin.hpp"
 #include "connectors/kafka/errors.hpp"
 #include "connectors/kafka/progress_record.hpp"
+#include "connectors/kafka/topic_scan.hpp"
 
 namespace sinkd::kafka {
 namespace {
@@ -17,20 +18,6 @@ using MessageHandle = Handle<rd_kafka_message_t, rd_kafka_message_destroy>;
 using RecordValuesByJob = std::map<std::string, Progress, std::less<>>;
 
 constexpr std::string_view activity = "reading the progress topic";
-
-Result<std::unique_ptr<Client>> make_consumer(const Connection& connection, const Log& log) {
-  return Client::make(connection, {.type = RD_KAFKA_CONSUMER,
-                                   .defaults = {{"fetch.error.backoff.ms", "50"},
-                                                {"fetch.queue.backoff.ms", "1"},
-                                                {"fetch.wait.max.ms", "10"},
-                                                {"queued.max.messages.kbytes", "1024"},
-                                                {"queued.min.messages", "10000"}},
-                                   .fixed = {{"auto.commit.enable", "false"},
-                                             {"auto.offset.reset", "error"},
-                                             {"enable.partition.eof", "true"},
-                                             {"isolation.level", "read_committed"}},
-                                   .log = log});
-}
 
 /// Partition 0 of a topic, from its start. This is librdkafka's simple consumer, because the other
 /// needs a group, and an ACL for it.
@@ -152,7 +139,9 @@ Result<> ProgressReader::serve_all(std::unique_lock<std::mutex>& lock, const Log
   passing_ = true;
   lock.unlock();
   const Result<> passed = [&]() -> Result<> {
-    const auto client = make_consumer(connection_, log);
+    const auto client = make_consumer(
+        connection_, {{"queued.max.messages.kbytes", "1024"}, {"queued.min.messages", "10000"}},
+        log);
     return client ? pass(**client, end, jobs, position_, call) : fail(client.error());
   }();
   lock.lock();

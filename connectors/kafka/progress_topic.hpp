@@ -16,6 +16,7 @@ struct Cluster {
 
   const Connection connection;
   ProgressReader reader{connection};
+  std::map<std::string, Target> targets;  ///< Of each job in the configuration, by its name.
   std::timed_mutex creation;  ///< Of the progress topic, so that one job asks for it and not all.
 };
 

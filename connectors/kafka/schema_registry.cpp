@@ -76,6 +76,23 @@ formats::Registrar SchemaRegistry::registrar(const std::string& topic, const Tab
   };
 }
 
+Result<std::string> SchemaRegistry::schema_of(std::uint32_t id, Call& call) {
+  const auto reply = send(fmt::format("/schemas/ids/{}", id), "", call);
+  if (!reply) {
+    return fail(reply.error());
+  }
+  if (const json::value schema = member_of(reply->body, "schema"); schema.is_string()) {
+    return std::string(schema.get_string());
+  }
+  if (reply->status == http::not_found && member_of(reply->body, "error_code").is_int64()) {
+    return "";
+  }
+  return fail(
+      lasting_error(fmt::format("the schema registry at {} answered HTTP {} for schema {}: {}",
+                                url(), reply->status, id, message_in(reply->body)),
+                    {"Check `schema_registry`, and that its account may read schemas"}));
+}
+
 /// Looks first, which is all that some accounts may do.
 Result<std::uint32_t> SchemaRegistry::id_of(const Request& request, Call& call) {
   const auto reply = post("/subjects/" + request.subject, request.schema, call);
@@ -148,15 +165,20 @@ void SchemaRegistry::connect() {
 
 Result<SchemaRegistry::Reply> SchemaRegistry::post(const std::string& path,
                                                    const std::string& schema, Call& call) {
+  return send(path, json::serialize(json::object{{"schema", schema}}), call);
+}
+
+Result<SchemaRegistry::Reply> SchemaRegistry::send(const std::string& path, const std::string& body,
+                                                   Call& call) {
   if (!curl_) {
     connect();
   }
   CURL* const curl = curl_.get();
-  const std::string body = json::serialize(json::object{{"schema", schema}});
   Reply reply;
   std::array<char, CURL_ERROR_SIZE> why{};
   curl_easy_setopt(curl, CURLOPT_URL, (url() + path).c_str());
   curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.c_str());
+  curl_easy_setopt(curl, body.empty() ? CURLOPT_HTTPGET : CURLOPT_POST, 1L);
   curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, std::max<long>(call.remaining().count(), 1));
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &call);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &reply.body);

@@ -26,6 +26,8 @@ class SchemaRegistry {
 
   /// For the schemas of a table that goes to this topic. The arguments must outlive it.
   formats::Registrar registrar(const std::string& topic, const Table& table, Call& call);
+  /// Empty if no schema has that id.
+  Result<std::string> schema_of(std::uint32_t id, Call& call);
 
  private:
   struct Request {
@@ -42,6 +44,8 @@ class SchemaRegistry {
   Result<std::uint32_t> add(const Request& request, Call& call);
   Result<std::uint32_t> test(const Request& request, Call& call);
   Result<Reply> post(const std::string& path, const std::string& schema, Call& call);
+  /// With no body, it is a GET.
+  Result<Reply> send(const std::string& path, const std::string& body, Call& call);
   void connect();
 
   [[nodiscard]] Result<std::uint32_t> id_in(const Reply& reply, const Request& request) const;

@@ -4,6 +4,7 @@
 
 #include "connectors/mysql/destination/destination.hpp"
 #include "connectors/mysql/source/source.hpp"
+#include "connectors/sql/rereading.hpp"
 
 namespace sinkd::mysql {
 namespace {
@@ -23,6 +24,11 @@ SourcePlan plan_source(const config::JobEntry& entry, const Server& server) {
   SourcePlan plan = options.plan(entry, "mysql");
   plan.make = [options](const JobContext& job, std::unique_ptr<Source> /*predecessor*/) {
     return make_source(options, job);
+  };
+  plan.reread = [options](const JobContext& job, const Progress& /*committed*/) {
+    Options load = options;
+    load.is_load = true;
+    return sql::reread(make_source(std::move(load), job));
   };
   return plan;
 }

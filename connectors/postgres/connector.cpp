@@ -11,6 +11,7 @@
 #include "connectors/postgres/setup.hpp"
 #include "connectors/postgres/source.hpp"
 #include "connectors/postgres/url.hpp"
+#include "connectors/sql/rereading.hpp"
 
 namespace sinkd::postgres {
 namespace {
@@ -89,12 +90,17 @@ SourcePlan plan(const config::JobEntry& entry, Connection& connection) {
   from.allow_keys({"connection", "table", "tables", "exclude", "columns", "exclude_columns", "slot",
                    "publication", "query", "name"});
   Options options{sql::Reading::read(entry, "public"), connection.server};
+  options.selection.unlogged_too = entry.mode == Mode::load;
   SourcePlan plan = options.plan(entry, "postgres");
+  plan.reread = [load = options, mode = entry.mode](const JobContext& job,
+                                                    const Progress& /*committed*/) mutable {
+    load.copies_as_capture = mode == Mode::cdc;
+    return sql::reread(make_load_source(load, job));
+  };
   if (entry.mode == Mode::load) {
     sql::refuse_all({from["slot"], from["publication"]},
                     "does not apply to a load, which reads no changes",
                     "remove it, or use `mode: cdc`");
-    options.selection.unlogged_too = true;
     plan.make = [options](const JobContext& job, std::unique_ptr<Source> /*predecessor*/) {
       return make_load_source(options, job);
     };

@@ -41,6 +41,8 @@ struct Options : sql::Reading {
   std::string publication;
   std::string copy_slot;
   std::shared_ptr<const InUse> in_use;
+  /// For a load: it reads what a job that follows changes would have copied.
+  bool copies_as_capture = false;
   bool own_slot = true;  ///< Else it is someone else's, and never made, altered or dropped.
   bool own_publication = true;
 };

@@ -1,3 +1,3 @@
 find_package(OpenSSL REQUIRED)
 
-sinkd_library(sql sinkd_model sinkd_config OpenSSL::Crypto)
+sinkd_library(sql sinkd_model sinkd_config sinkd_formats OpenSSL::Crypto)

@@ -1,1 +1,1 @@
-sinkd_library(cli sinkd_service CLI11::CLI11)
+sinkd_library(cli sinkd_service sinkd_verify CLI11::CLI11)

@@ -45,6 +45,14 @@ class CommandLine {
     add("run", "Run the daemon in the foreground. SIGTERM stops it; SIGHUP reloads.", cli::run);
     add("check", "Check the configuration, then each connection. Changes nothing.", check)
         .add_flag("--offline", options_.offline, "Check only the file; needs no secrets");
+    CLI::App& verifying = named(
+        add("verify", "Compare a job's destination with its source. Changes nothing.", verify_job));
+    verifying.add_option("--limit", options_.limit, "List so many differences of each kind")
+        ->check(CLI::Range(0, 1'000'000).description(""))
+        ->type_name("N")
+        ->capture_default_str();
+    verifying.add_option("--timeout", options_.timeout, "For the job to catch up; then exit 124")
+        ->capture_default_str();
   }
 
   void add_asking_commands() {

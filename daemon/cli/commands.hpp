@@ -8,6 +8,7 @@ namespace sinkd::cli {
 // These read the whole configuration.
 Exit run(const Options& options);
 Exit check(const Options& options);
+Exit verify_job(const Options& options);
 /// Returns only if it cannot start: with nothing if another process has the state folder.
 std::optional<Exit> run_alone(const Options& options, const Alone& alone);
 

@@ -28,6 +28,7 @@ struct Options {
   std::string query_timeout = "10s";
   std::string goal;
   std::string timeout = "60s";
+  std::size_t limit = 100;
   int replicas = 0;
 };
 

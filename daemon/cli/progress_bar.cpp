@@ -78,12 +78,20 @@ std::FILE* ProgressBar::terminal() {
   return nullptr;
 }
 
-void ProgressBar::draw(const json::value& row) {
+void ProgressBar::draw_run(const json::value& row) {
+  draw({.share = share_done(row),
+        .elapsed = Duration(row.at("elapsed_ms").to_number<std::int64_t>()),
+        .counts =
+            fmt::format("{} rows  {}/s", shown(row.at("events_staged")), shown(row.at("rate"))),
+        .remark = remark_on(row)});
+}
+
+void ProgressBar::draw(const Frame& frame) {
   if (terminal_ == nullptr) {
     return;
   }
-  const Duration elapsed(row.at("elapsed_ms").to_number<std::int64_t>());
-  const std::optional<double> share = share_done(row);
+  const Duration elapsed = frame.elapsed;
+  const std::optional<double>& share = frame.share;
   std::string bar;
   if (share) {
     samples_.push_back({.elapsed = elapsed, .share = *share});
@@ -95,10 +103,9 @@ void ProgressBar::draw(const json::value& row) {
   }
   const std::optional<Duration> left = share ? time_left() : std::nullopt;
   fmt::print(terminal_, line_format,
-             fmt::format("{}{} rows  {}/s  {}  {}", bar, shown(row.at("events_staged")),
-                         shown(row.at("rate")),
+             fmt::format("{}{}  {}  {}", bar, frame.counts,
                          left ? clock_text(*left) + " left" : clock_text(elapsed) + " elapsed",
-                         remark_on(row)));
+                         frame.remark));
   std::ignore = std::fflush(terminal_);
 }
 

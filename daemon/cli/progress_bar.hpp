@@ -13,7 +13,7 @@ namespace sinkd::cli {
 /// Like `1:05` or `2:01:05`.
 std::string clock_text(Duration duration);
 
-/// One line that shows how far a run is: rows, rate and time left. It draws only on a terminal.
+/// One line that shows how far some work is: rows, rate and time left. It draws only on a terminal.
 class ProgressBar {
  public:
   ProgressBar() = default;
@@ -25,8 +25,16 @@ class ProgressBar {
   /// Standard error or else standard output, if it is a terminal.
   static std::FILE* terminal();
 
-  /// `row` is the run's status.
-  void draw(const boost::json::value& row);
+  struct Frame {
+    std::optional<double> share;  ///< From 0 to 1. Nothing if no end is in sight.
+    Duration elapsed{};
+    std::string counts;
+    std::string remark;
+  };
+
+  void draw(const Frame& frame);
+  /// `row` is a run's status.
+  void draw_run(const boost::json::value& row);
 
  private:
   struct Sample {

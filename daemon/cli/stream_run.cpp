@@ -55,7 +55,7 @@ OrExit<json::value> await_end(const Client& client, const std::string& name,
     if (!row || row->at("terminal") != 0) {
       return row;
     }
-    bar.draw(*row);
+    bar.draw_run(*row);
     stopping = stopping || signalled();
     // Whatever comes of these, the next row tells it.
     if (stopping) {

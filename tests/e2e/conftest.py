@@ -14,6 +14,7 @@ from harness.iceberg import Lake
 from harness.iceberg_sink import LogToIceberg, TablesToIceberg
 from harness.load import Load
 from harness.mysql import Move, MysqlSink, Schema, drop_every_database
+from harness.pair import Pair
 from harness.port import Port
 from harness.stream import Stream
 from testbed import (
@@ -237,6 +238,11 @@ def orders(database: Database) -> None:
 @pytest.fixture
 def table_sink(database: Database, kafka: Kafka) -> TableSink:
     return TableSink(database, kafka)
+
+
+@pytest.fixture
+def pair(daemon: Daemon) -> Pair:
+    return Pair(daemon)
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 #include "connectors/formats/parquet/packed_rows.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
 #include <limits>
@@ -9,7 +7,7 @@
 
 #include "connectors/formats/binary.hpp"
 #include "connectors/formats/lists.hpp"
-#include "connectors/formats/stand_ins.hpp"
+#include "connectors/formats/parquet/packed_cells.hpp"
 #include "connectors/formats/times.hpp"
 #include "connectors/formats/unicode.hpp"
 
@@ -20,11 +18,6 @@ namespace {
 constexpr int most_decimal_digits = 38;
 constexpr int digits_of_money = 19;
 constexpr std::int64_t microseconds_a_day = 86'400'000'000;
-
-template <typename T>
-std::string_view bytes_of(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
 
 void put_sized(Buffer& out, std::string_view bytes) {
   out.append(bytes_of(static_cast<Length>(bytes.size())));
@@ -74,30 +67,6 @@ Misfit put_uuid(Buffer& out, std::string_view text, std::string& room) {
   return fine ? Misfit::none : Misfit::malformed;
 }
 
-/// As in JSON: the usual text, or in a list of numbers the code of each of its letters.
-std::optional<std::string> placeholder_text(const Column& column) {
-  const std::vector<int> codes(unavailable.begin(), unavailable.end());
-  const auto listed = [&](std::string_view item) {
-    return column.array ? fmt::format("{{{}}}", item) : std::string(item);
-  };
-  switch (column.type) {
-    case Type::text:
-      return listed(unavailable);
-    case Type::bytes:
-      return listed(fmt::format("\\x{:02x}", fmt::join(codes, "")));
-    case Type::uuid:
-      return listed(unavailable_uuid);
-    case Type::int16:
-    case Type::int32:
-    case Type::int64:
-    case Type::float32:
-    case Type::float64:
-      return listed(fmt::format("{}", fmt::join(codes, ",")));
-    default:
-      return std::nullopt;
-  }
-}
-
 class RowPacker final : public FlatEncoder {
  public:
   RowPacker(KeyWriter key, FlatShape shape) : FlatEncoder(std::move(key), std::move(shape)) {}
@@ -112,7 +81,7 @@ class RowPacker final : public FlatEncoder {
     return packer_.pack(out, column(index), text);
   }
   Misfit write_placeholder(Buffer& out, std::size_t index) override {
-    const std::optional<std::string> text = placeholder_text(column(index));
+    const std::optional<std::string> text = packed_placeholder(column(index));
     return text ? write_value(out, index, *text) : Misfit::absent;
   }
 

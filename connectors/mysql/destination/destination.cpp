@@ -1,6 +1,7 @@
 #include "connectors/mysql/destination/destination.hpp"
 
 #include "connectors/mysql/destination/foreman.hpp"
+#include "connectors/mysql/destination/target_reader.hpp"
 
 namespace sinkd::mysql {
 namespace {
@@ -119,6 +120,9 @@ DestinationPlan plan_destination(const config::JobEntry& entry, const Server& se
   DestinationPlan plan = settings.plan("mysql", id_prefix);
   plan.make = [settings](const JobContext& job) {
     return std::make_unique<MysqlDestination>(settings, job);
+  };
+  plan.audit = [settings](const JobContext& job) {
+    return sql::make_audit(settings, "mysql", job.node, make_target_reader(settings.server, job));
   };
   return plan;
 }

@@ -3,6 +3,7 @@
 #include "connectors/postgres/destination/check.hpp"
 #include "connectors/postgres/destination/foreman.hpp"
 #include "connectors/postgres/destination/link.hpp"
+#include "connectors/postgres/destination/target_reader.hpp"
 
 namespace sinkd::postgres::into {
 namespace {
@@ -122,6 +123,10 @@ DestinationPlan plan(const config::JobEntry& entry, const Server& server,
   DestinationPlan plan = settings.plan("postgres", id_prefix);
   plan.make = [settings](const JobContext& job) {
     return std::make_unique<PostgresDestination>(settings, job);
+  };
+  plan.audit = [settings](const JobContext& job) {
+    return sinkd::sql::make_audit(settings, "postgres", job.node,
+                                  make_target_reader(settings.server));
   };
   return plan;
 }

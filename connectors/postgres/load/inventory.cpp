@@ -144,13 +144,13 @@ Result<Inventory> Inventory::take(Session& session, const Options& options, Call
                 .version = session.version(),
                 .user = session.user(),
                 .database = session.database(),
-                .for_load = true};
+                .for_load = !options.copies_as_capture};
   Inventory inventory{.server = {.system_id = row->text(), .database = row->oid()},
                       .log_position = row->lsn(),
                       .moment = {.id = row->number<std::uint64_t>(),
                                  .unix_microseconds = row->number<std::int64_t>()},
                       .problems = missing_tables(survey, options)};
-  append(inventory.problems, idle_patterns(survey, options.selection));
+  append(inventory.problems, survey.for_load ? idle_patterns(survey, options.selection) : Errors());
   if (inventory.problems.empty() && survey.catalog.tables.empty()) {
     inventory.problems.push_back(
         lasting_error("no table is left to load",

@@ -212,10 +212,11 @@ std::unique_ptr<Cells> cells_of(const NumberedColumn& wanted, parquet::RowGroupR
   for (int index = 0; index < schema.num_columns() && !wanted.constant; ++index) {
     const parquet::ColumnDescriptor& stored = *schema.Column(index);
     const int id = schema.GetColumnRoot(index)->field_id();
-    if (id < 0) {
+    const bool is_by_name = wanted.id < 0;
+    if (id < 0 && !is_by_name) {
       throw ParquetException("its columns have no field ids");
     }
-    if (id != wanted.id) {
+    if (is_by_name ? schema.GetColumnRoot(index)->name() != wanted.column.name : id != wanted.id) {
       continue;
     }
     if (!reads_as(stored, wanted.column) ||

@@ -1,0 +1,1 @@
+sinkd_library(verify sinkd_lifecycle Threads::Threads)

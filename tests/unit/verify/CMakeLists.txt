@@ -1,0 +1,1 @@
+sinkd_unit_tests(verify sinkd_verify sinkd_formats)
