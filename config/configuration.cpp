@@ -52,10 +52,21 @@ std::map<std::string, int> read_clusters(const Value& clusters) {
   std::map<std::string, int> replicas{{"default", 1}};
   for (const auto& [name, cluster] : clusters.entries()) {
     check_name(name, cluster);
-    cluster.allow_keys({"replicas"});
+    cluster.allow_keys({"replicas", "coordination"});
     replicas[name] = static_cast<int>(cluster["replicas"].integer(1, 0, max_replicas));
   }
   return replicas;
+}
+
+ForumPlans read_forums(const Value& clusters, const Connections& connections) {
+  ForumPlans forums;
+  for (const auto& [name, cluster] : clusters.entries()) {
+    if (const Value coordination = cluster["coordination"]) {
+      coordination.allow_keys({"connection"});
+      forums[name] = connections.forum(name, coordination["connection"]);
+    }
+  }
+  return forums;
 }
 
 Configuration read_configuration(const Value& root, const Connectors& connectors) {
@@ -70,8 +81,10 @@ Configuration read_configuration(const Value& root, const Connectors& connectors
   configuration.keep_history = root["history"]["keep"].duration(configuration.keep_history);
   const Connections connections(root["connections"], connectors);
   configuration.connections = connections.plans();
+  configuration.forums = read_forums(root["clusters"], connections);
   const auto clusters = std::views::keys(configuration.replicas);
-  configuration.jobs = read_jobs(root, connections, {clusters.begin(), clusters.end()});
+  configuration.jobs =
+      read_jobs(root, connections, {clusters.begin(), clusters.end()}, configuration.forums);
   return configuration;
 }
 

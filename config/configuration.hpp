@@ -35,6 +35,7 @@ struct Configuration {
   ApiSettings api;
   Duration keep_history = std::chrono::days(90);
   std::map<std::string, int> replicas;  ///< By cluster; `default` is always there.
+  ForumPlans forums;                    ///< Of the clusters that span several daemons.
   ConnectionPlans connections;
   std::vector<JobPlan> jobs;
   std::vector<std::string> secrets;  ///< Texts that no message may show.

@@ -91,6 +91,24 @@ DestinationPlan Connections::destination(const JobEntry& job) const {
   return plan(job, job.into, &Endpoints::destination, "destination");
 }
 
+ForumPlan Connections::forum(const std::string& cluster, const Value& reference) const {
+  const auto found = by_name_.find(reference.text());
+  if (!reference) {
+    reference.refuse("is missing", "name the Kafka connection through which the daemons meet");
+  } else if (found == by_name_.end()) {
+    refuse_reference(reference, "connection", section_, names_);
+  } else if (const Connection& connection = found->second; connection.endpoints.forum) {
+    ForumPlan plan = connection.endpoints.forum(cluster);
+    plan.digest = connection.digest;
+    return plan;
+  } else if (!connection.type.empty()) {
+    reference.refuse(
+        fmt::format("a connection of type {} cannot coordinate a cluster", connection.type),
+        "name one of type kafka");
+  }
+  return {};
+}
+
 ConnectionPlans Connections::plans() const {
   ConnectionPlans plans;
   for (const auto& [name, connection] : by_name_) {

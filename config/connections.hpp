@@ -21,6 +21,9 @@ class Connections {
   [[nodiscard]] SourcePlan source(const JobEntry& job) const;
   [[nodiscard]] DestinationPlan destination(const JobEntry& job) const;
 
+  /// `reference` is the `connection` of a cluster's `coordination`.
+  [[nodiscard]] ForumPlan forum(const std::string& cluster, const Value& reference) const;
+
   [[nodiscard]] ConnectionPlans plans() const;
   /// Of the connection's settings; 0 if there is none of that name.
   [[nodiscard]] std::size_t digest(const std::string& name) const;

@@ -7,6 +7,7 @@
 
 #include "config/table_pattern.hpp"
 #include "config/value.hpp"
+#include "core/model/forum.hpp"
 #include "core/model/plan.hpp"
 
 namespace sinkd::config {
@@ -46,6 +47,7 @@ struct Endpoints {
   std::function<SourcePlan(const JobEntry&)> source;
   std::function<DestinationPlan(const JobEntry&)> destination;
   ConnectionPlan connection;
+  std::function<ForumPlan(const std::string& cluster)> forum;
 };
 
 struct Connectors {

@@ -86,7 +86,7 @@ void refuse_stream_keys(const Value& sink) {
 }
 
 JobPlan read_job(const std::string& name, const Value& job, const std::optional<StreamPlan>& stream,
-                 const Connections& connections) {
+                 const Connections& connections, const ForumPlans& forums) {
   check_name(name, job);
   job.allow_keys({"cluster",
                   "from",
@@ -135,6 +135,14 @@ JobPlan read_job(const std::string& name, const Value& job, const std::optional<
                .destination = connections.destination(entry),
                .stream = stream};
   plan.cluster = job["cluster"].text(plan.cluster);
+  plan.shared = forums.contains(plan.cluster);
+  if (plan.shared && plan.source.per_node) {
+    (job["cluster"] ? job["cluster"] : job["from"])
+        .refuse(fmt::format("each node reads its own files, so this job cannot move within the "
+                            "coordinated cluster '{}'",
+                            plan.cluster),
+                "put it in a cluster that has no `coordination`");
+  }
   plan.start = entry.start;
   const Duration usual_interval =
       plan.destination.default_commit_interval.value_or(plan.source.default_commit_interval);
@@ -143,9 +151,11 @@ JobPlan read_job(const std::string& name, const Value& job, const std::optional<
   plan.stall_after = job["stall_after"].duration(plan.stall_after);
   plan.retry = read_retry(job["retry"]);
   plan.on_bad_record = entry.on_bad_record;
-  plan.digest = std::hash<std::string>()(
-      fmt::format("{} {} {}", job.place().digest(), connections.digest(plan.source.connection),
-                  connections.digest(plan.destination.connection)));
+  // Short, since other daemons see it, and the entry may hold a secret.
+  plan.fingerprint = fmt::format("{:08x}", static_cast<std::uint32_t>(job.place().digest()));
+  plan.digest = std::hash<std::string>()(fmt::format(
+      "{} {} {} {}", job.place().digest(), plan.shared, connections.digest(plan.source.connection),
+      connections.digest(plan.destination.connection)));
   return plan;
 }
 
@@ -161,11 +171,12 @@ void check_name(std::string_view name, const Value& entry) {
 }
 
 std::vector<JobPlan> read_jobs(const Value& root, const Connections& connections,
-                               const std::vector<std::string_view>& clusters) {
+                               const std::vector<std::string_view>& clusters,
+                               const ForumPlans& forums) {
   std::vector<JobPlan> plans;
   const auto add = [&](const std::string& name, const Value& job,
                        const std::optional<StreamPlan>& stream) {
-    plans.push_back(read_job(name, job, stream, connections));
+    plans.push_back(read_job(name, job, stream, connections, forums));
     if (std::ranges::count(clusters, plans.back().cluster) == 0) {
       refuse_reference(job["cluster"], "cluster", root["clusters"], clusters);
     }

@@ -12,6 +12,7 @@ void check_name(std::string_view name, const Value& entry);
 
 /// The entries of `sinks`, then those of `streams`.
 std::vector<JobPlan> read_jobs(const Value& root, const Connections& connections,
-                               const std::vector<std::string_view>& clusters);
+                               const std::vector<std::string_view>& clusters,
+                               const ForumPlans& forums);
 
 }  // namespace sinkd::config

@@ -165,3 +165,12 @@ groups:
         annotations:
           summary: "sinkd on {{ $labels.instance }} cannot write its state database"
           description: "Free or repair the state folder's disk. Delivery goes on meanwhile."
+
+      - alert: SinkdOutOfCluster
+        expr: sinkd_cluster_joined == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "sinkd on {{ $labels.instance }} cannot take part in the cluster {{ $labels.cluster }}"
+          description: "`sinkd status` there says why. It can take no job over meanwhile."

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include <map>
 
 #include "connectors/kafka/properties.hpp"
 
@@ -23,6 +23,21 @@ Operations with_configs(Operations operations) {
   return operations;
 }
 
+using Uses = std::vector<std::pair<std::string, Operations>>;
+
+Findings notes_on(const Connection& connection, const Uses& topics, std::string other_grant) {
+  Finding use{.severity = Severity::note,
+              .text = "kafka: where the cluster has an authorizer, these are the ACLs needed"};
+  Finding creation{.severity = Severity::note,
+                   .text = "kafka: and these, only if sinkd is to create the topics"};
+  for (const auto& [topic, operations] : topics) {
+    use.hints.push_back(grant_on_topic(connection, topic, with_configs(operations)));
+    creation.hints.push_back(grant_on_topic(connection, topic, {"Create"}));
+  }
+  use.hints.push_back(std::move(other_grant));
+  return connection.create_topics ? Findings{use, creation} : Findings{use};
+}
+
 }  // namespace
 
 std::string grant_on_topic(const Connection& connection, std::string_view topic,
@@ -40,25 +55,23 @@ std::string grant_transactions(const Connection& connection, std::string_view jo
                {"Write"});
 }
 
+std::string grant_group(const Connection& connection, std::string_view group) {
+  return grant(connection, fmt::format("--group {}", group), {"Read"});
+}
+
+Findings forum_acl_notes(const Connection& connection, std::string_view name) {
+  return notes_on(connection, {{std::string(name), progress_operations}},
+                  grant_group(connection, name));
+}
+
 Findings acl_notes(const Connection& connection, std::string_view job, const Target& target) {
-  std::set<std::string> topics{target.topic.name};
+  std::map<std::string, Operations> data{{target.topic.name, data_operations}};
   for (const TopicOverride& entry : target.overrides) {
-    topics.insert(entry.topic.value_or(target.topic.name));
+    data.emplace(entry.topic.value_or(target.topic.name), data_operations);
   }
-  Finding use{.severity = Severity::note,
-              .text = "kafka: where the cluster has an authorizer, these are the ACLs needed"};
-  Finding creation{.severity = Severity::note,
-                   .text = "kafka: and these, only if sinkd is to create the topics"};
-  const auto add = [&](std::string_view topic, const Operations& operations) {
-    use.hints.push_back(grant_on_topic(connection, topic, with_configs(operations)));
-    creation.hints.push_back(grant_on_topic(connection, topic, {"Create"}));
-  };
-  for (const std::string& topic : topics) {
-    add(topic, data_operations);
-  }
-  add(connection.progress_topic, progress_operations);
-  use.hints.push_back(grant_transactions(connection, job));
-  return connection.create_topics ? Findings{use, creation} : Findings{use};
+  Uses topics(data.begin(), data.end());
+  topics.emplace_back(connection.progress_topic, progress_operations);
+  return notes_on(connection, topics, grant_transactions(connection, job));
 }
 
 std::string kafka_tool(const Connection& connection, std::string_view tool) {

@@ -23,6 +23,12 @@ std::string grant_on_topic(const Connection& connection, std::string_view topic,
 /// The command that lets this connection's user run one job's transactions, on any node.
 std::string grant_transactions(const Connection& connection, std::string_view job);
 
+/// The command that lets this connection's user join a consumer group.
+std::string grant_group(const Connection& connection, std::string_view group);
+
+/// All the ACLs that the group and the topic of this name need, as commands.
+Findings forum_acl_notes(const Connection& connection, std::string_view name);
+
 /// All the ACLs that a job needs, as commands.
 Findings acl_notes(const Connection& connection, std::string_view job, const Target& target);
 

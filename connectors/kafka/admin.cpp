@@ -190,6 +190,7 @@ Config config_of(const rd_kafka_ConfigResource_t* resource) {
 
 bool is_denial(Code code) {
   return code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED ||
+         code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED ||
          code == RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED;
 }
 
@@ -329,6 +330,37 @@ Result<std::vector<Verdict>> request_topics(const Client& client,
     verdicts.assign(layouts.size(), answer->verdict);
   }
   return verdicts;
+}
+
+Result<std::set<std::string>> group_members(const Client& client, const std::string& group,
+                                            Call& call) {
+  const auto send = [&](auto* options, auto* queue, int) {
+    const char* name = group.c_str();
+    rd_kafka_DescribeConsumerGroups(client.handle(), &name, 1, options, queue);
+  };
+  std::set<std::string> members;
+  const auto take_members = [&](rd_kafka_event_t* reply) {
+    for (const auto* found : array_of(rd_kafka_DescribeConsumerGroups_result_groups, reply)) {
+      if (const auto* error = rd_kafka_ConsumerGroupDescription_error(found)) {
+        return Verdict{.code = rd_kafka_error_code(error)};
+      }
+      for (std::size_t at = 0; at < rd_kafka_ConsumerGroupDescription_member_count(found); ++at) {
+        const auto* member = rd_kafka_ConsumerGroupDescription_member(found, at);
+        members.insert(text_of(rd_kafka_MemberDescription_client_id(member)));
+      }
+    }
+    return Verdict{};
+  };
+  const auto event = demand(client,
+                            {.doing = fmt::format("list the members of group '{}'", group),
+                             .op = RD_KAFKA_ADMIN_OP_DESCRIBECONSUMERGROUPS,
+                             .send = send,
+                             .verdict = take_members},
+                            call);
+  if (!event) {
+    return fail(event.error());
+  }
+  return members;
 }
 
 Result<std::map<Partition, std::int64_t>> end_offsets(const Client& client,

@@ -66,6 +66,11 @@ Result<std::vector<Verdict>> request_topics(const Client& client,
                                             const std::vector<TopicLayout>& layouts,
                                             Creation creation, Call& call);
 
+/// The `client.id` of each member of a consumer group. It fails, instead of asking again, if the
+/// group's coordinator has moved: librdkafka would go on asking the former.
+Result<std::set<std::string>> group_members(const Client& client, const std::string& group,
+                                            Call& call);
+
 /// A topic's name, and the number of one of its partitions.
 using Partition = std::pair<std::string, std::int32_t>;
 

@@ -4,6 +4,7 @@
 
 #include "connectors/formats/readback/messages.hpp"
 #include "connectors/kafka/identity.hpp"
+#include "connectors/kafka/scan.hpp"
 #include "connectors/kafka/schema_registry.hpp"
 #include "connectors/kafka/topic_names.hpp"
 #include "connectors/kafka/topic_scan.hpp"

@@ -10,6 +10,7 @@
 #include "connectors/kafka/acls.hpp"
 #include "connectors/kafka/audit.hpp"
 #include "connectors/kafka/destination.hpp"
+#include "connectors/kafka/forum.hpp"
 #include "connectors/kafka/properties.hpp"
 #include "connectors/kafka/topic_names.hpp"
 
@@ -217,12 +218,12 @@ DestinationPlan plan(const config::JobEntry& entry, const std::shared_ptr<Cluste
 
 config::Endpoints connection(const config::Value& connection) {
   const auto cluster = std::make_shared<Cluster>(read_connection(connection));
-  return {
-      .destination = [cluster](const config::JobEntry& entry) { return plan(entry, cluster); },
-      .connection = {.peek = [cluster](const JobContext& job,
-                                       Call& call) { return peek(*cluster, job, call); },
-                     .release = [cluster](const JobContext& job,
-                                          Call& call) { return release(*cluster, job, call); }}};
+  return {.destination = [cluster](const config::JobEntry& entry) { return plan(entry, cluster); },
+          .connection = {.peek = [cluster](const JobContext& job,
+                                           Call& call) { return peek(*cluster, job, call); },
+                         .release = [cluster](const JobContext& job,
+                                              Call& call) { return release(*cluster, job, call); }},
+          .forum = [cluster](const std::string& name) { return forum(cluster->connection, name); }};
 }
 
 }  // namespace sinkd::kafka

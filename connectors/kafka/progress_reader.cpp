@@ -8,44 +8,16 @@
 #include "connectors/kafka/admin.hpp"
 #include "connectors/kafka/errors.hpp"
 #include "connectors/kafka/progress_record.hpp"
-#include "connectors/kafka/topic_scan.hpp"
+#include "connectors/kafka/scan.hpp"
 
 namespace sinkd::kafka {
 namespace {
 
 using namespace std::chrono_literals;
-using MessageHandle = Handle<rd_kafka_message_t, rd_kafka_message_destroy>;
+
 using RecordValuesByJob = std::map<std::string, Progress, std::less<>>;
 
 constexpr std::string_view activity = "reading the progress topic";
-
-/// Partition 0 of a topic, from its start. This is librdkafka's simple consumer, because the other
-/// needs a group, and an ACL for it.
-class Scan {
- public:
-  Scan(const Client& client, TopicHandle topic) : client_(client), topic_(std::move(topic)) {
-    rd_kafka_consume_start(topic_.get(), 0, RD_KAFKA_OFFSET_BEGINNING);
-    rd_kafka_topic_partition_list_add(partition_.get(), rd_kafka_topic_name(topic_.get()), 0);
-  }
-  Scan(const Scan&) = delete;
-  Scan& operator=(const Scan&) = delete;
-  ~Scan() { rd_kafka_consume_stop(topic_.get(), 0); }
-
-  MessageHandle next(int timeout_ms) {
-    return MessageHandle{rd_kafka_consume(topic_.get(), 0, timeout_ms)};
-  }
-
-  /// Also moves past transaction markers, which `next` never returns.
-  std::int64_t position() {
-    rd_kafka_position(client_.handle(), partition_.get());
-    return partition_->elems->offset;
-  }
-
- private:
-  const Client& client_;
-  TopicHandle topic_;
-  PartitionsHandle partition_{rd_kafka_topic_partition_list_new(1)};
-};
 
 void take(const rd_kafka_message_t& message, RecordValuesByJob& jobs) {
   const auto key =
@@ -139,9 +111,7 @@ Result<> ProgressReader::serve_all(std::unique_lock<std::mutex>& lock, const Log
   passing_ = true;
   lock.unlock();
   const Result<> passed = [&]() -> Result<> {
-    const auto client = make_consumer(
-        connection_, {{"queued.max.messages.kbytes", "1024"}, {"queued.min.messages", "10000"}},
-        log);
+    const auto client = make_scanner(connection_, log, 10ms);
     return client ? pass(**client, end, jobs, position_, call) : fail(client.error());
   }();
   lock.lock();

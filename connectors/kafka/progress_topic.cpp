@@ -58,7 +58,8 @@ TopicLayout progress_layout(const Connection& connection, const ClusterState& cl
           .replication_factor = std::clamp(static_cast<int>(cluster.brokers.size()), 1, 3),
           .config = {{"cleanup.policy", "compact"},
                      {"delete.retention.ms", "600000"},
-                     {"segment.bytes", "4194304"}}};
+                     {"segment.bytes", "4194304"}},
+          .is_our_own = true};
 }
 
 Result<Topic> ensure_progress_topic(Cluster& cluster, const Client& client,

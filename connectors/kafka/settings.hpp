@@ -47,6 +47,7 @@ struct TopicLayout {
   int partitions = brokers_default;
   int replication_factor = brokers_default;
   Config config;
+  bool is_our_own = false;  ///< No user has chosen these.
 
   [[nodiscard]] TopicLayout named(std::string other) const {
     TopicLayout copy = *this;

@@ -102,20 +102,6 @@ class Consumption {
 
 }  // namespace
 
-Result<std::unique_ptr<Client>> make_consumer(const Connection& connection, Properties defaults,
-                                              const Log& log) {
-  defaults.insert({{"fetch.error.backoff.ms", "50"},
-                   {"fetch.queue.backoff.ms", "1"},
-                   {"fetch.wait.max.ms", "10"}});
-  return Client::make(connection, {.type = RD_KAFKA_CONSUMER,
-                                   .defaults = std::move(defaults),
-                                   .fixed = {{"auto.commit.enable", "false"},
-                                             {"auto.offset.reset", "error"},
-                                             {"enable.partition.eof", "true"},
-                                             {"isolation.level", "read_committed"}},
-                                   .log = log});
-}
-
 std::vector<Partition> partitions_of(const TopicState& topic) {
   std::vector<Partition> partitions;
   partitions.reserve(topic.partitions);

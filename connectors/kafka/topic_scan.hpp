@@ -6,10 +6,6 @@
 
 namespace sinkd::kafka {
 
-/// A consumer of committed records that needs no group. `defaults` tune it.
-Result<std::unique_ptr<Client>> make_consumer(const Connection& connection, Properties defaults,
-                                              const Log& log);
-
 struct TopicScan {
   std::function<Result<>(const rd_kafka_message_t&)> take;
   /// How long to wait for a transaction that was open at the start.

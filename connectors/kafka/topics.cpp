@@ -36,7 +36,7 @@ std::vector<std::string> creation_hints(const Connection& connection, const Topi
     return {"Create the topic: " + by_hand,
             "Or grant the ACL Create: " + grant_on_topic(connection, layout.name, {"Create"})};
   }
-  if (layout.name == connection.progress_topic) {
+  if (layout.is_our_own) {
     return {"Create the topic with settings that this cluster allows, starting from: " + by_hand};
   }
   if (code == RD_KAFKA_RESP_ERR_INVALID_REPLICATION_FACTOR) {

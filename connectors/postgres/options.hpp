@@ -45,6 +45,7 @@ struct Options : sql::Reading {
   bool copies_as_capture = false;
   bool own_slot = true;  ///< Else it is someone else's, and never made, altered or dropped.
   bool own_publication = true;
+  bool evicts = false;  ///< See JobContext::shared.
 };
 
 }  // namespace sinkd::postgres

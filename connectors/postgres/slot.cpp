@@ -29,6 +29,12 @@ constexpr auto head_query = R"(
   SELECT head, CASE WHEN head > pg_current_wal_flush_lsn() THEN pg_current_xact_id() END
   FROM pg_current_wal_insert_lsn() head)";
 
+constexpr auto eviction_query = R"(
+  SELECT pg_terminate_backend(pid)
+  FROM pg_replication_slots JOIN pg_stat_activity ON pid = active_pid
+  WHERE slot_name IN ({}, {}) AND usename = session_user
+    AND application_name = current_setting('application_name'))";
+
 }  // namespace
 
 Result<SlotState> SlotState::read(Session& session, const std::string& name, Call& call) {
@@ -63,6 +69,11 @@ Error slot_in_use(const std::string& name, int pid) {
       fmt::format("the slot '{}' is in use by the server's process {}", name, pid),
       {"Stop the program that is reading it: `pg_stat_replication` shows where that runs. A "
        "connection whose client has vanished ends after `wal_sender_timeout`."});
+}
+
+Result<> evict_predecessor(Session& session, const std::array<std::string, 2>& slots, Call& call) {
+  return session.run(fmt::format("take the slot '{}' over", slots[0]),
+                     fmt::format(eviction_query, literal(slots[0]), literal(slots[1])), call);
 }
 
 Result<> drop_slot(Session& session, const std::string& name, Call& call, Reach reach) {

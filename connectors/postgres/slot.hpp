@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "connectors/postgres/session.hpp"
@@ -28,6 +29,10 @@ struct SlotState {
 };
 
 Error slot_in_use(const std::string& name, int pid);
+
+/// Ends the connection that reads either slot, if it is a sinkd's under our role. A frozen host's
+/// would otherwise last until `wal_sender_timeout`.
+Result<> evict_predecessor(Session& session, const std::array<std::string, 2>& slots, Call& call);
 
 /// How long a server may take to notice that a client of ours has gone.
 constexpr Duration slot_release_time = std::chrono::seconds(3);

@@ -61,6 +61,9 @@ class PostgresSource final : public Source {
       return resume(std::move(*bookmark), std::move(*control), call);
     }
     if (bookmark->begun) {
+      if (const Result<> freed = free_slots(*control, call); !freed) {
+        return fail(freed.error());
+      }
       return to_commit_first(establish(options_, *bookmark, log_, slot_patience_, *control, call));
     }
     return announce(options_, *bookmark, start, *control, call);
@@ -94,6 +97,11 @@ class PostgresSource final : public Source {
     return Session::connect(options_.server, Session::Kind::sql, call);
   }
 
+  Result<> free_slots(Session& control, Call& call) const {
+    return options_.evicts ? evict_predecessor(control, {options_.slot, options_.copy_slot}, call)
+                           : Result<>();
+  }
+
   Result<Opened> resume(Bookmark bookmark, Session control, Call& call) {
     const Result<ServerState> server = ServerState::read(options_.server, call);
     if (!server) {
@@ -108,6 +116,9 @@ class PostgresSource final : public Source {
     const Gaps gaps(options_, bookmark.position->lsn, server->head);
     if (const Result<> same = gaps.in_server(bookmark, *server); !same) {
       return fail(same.error());
+    }
+    if (const Result<> freed = free_slots(control, call); !freed) {
+      return fail(freed.error());
     }
     bookmark.server = server->identity;
     auto capture = std::make_unique<Capture>(options_, std::move(control), log_,
@@ -172,6 +183,7 @@ class PostgresSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> make_source(Options options, const JobContext& job) {
+  options.evicts = job.shared;
   return std::make_unique<PostgresSource>(std::move(options), job.log);
 }
 

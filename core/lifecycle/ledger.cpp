@@ -16,6 +16,8 @@ constexpr auto machine_key = "job/owner/machine";
 constexpr auto description_key = "job/owner/description";
 constexpr auto state_dir_key = "job/owner/state_dir";
 constexpr auto view_key = "job/owner/view";
+constexpr auto board_key = "job/owner/board";
+constexpr auto epoch_key = "job/owner/epoch";
 constexpr auto fixed_prefix = "job/fixed/";
 constexpr auto hydrated_key = "job/hydrated";
 constexpr auto spent_key = "job/spent";
@@ -98,7 +100,8 @@ std::optional<Owner> Ledger::owner() const {
                .machine = text(machine_key),
                .description = text(description_key),
                .state_dir = text(state_dir_key),
-               .view = text(view_key)};
+               .view = text(view_key),
+               .epoch = {.board = text(board_key), .offset = number(text(epoch_key))}};
 }
 
 bool Ledger::hydrated() const {
@@ -223,6 +226,8 @@ void Ledger::claim(const JobPlan& plan, const Owner& owner) {
   put(description_key, owner.description);
   put(state_dir_key, unless_empty(owner.state_dir));
   put(view_key, unless_empty(owner.view));
+  put(board_key, unless_empty(owner.epoch.board));
+  put(epoch_key, unless_empty(owner.epoch.board.empty() ? "" : std::to_string(owner.epoch.offset)));
   for (const auto& [name, value] : fixed_settings(plan)) {
     put(fixed_prefix + name, value);
   }

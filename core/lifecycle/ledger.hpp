@@ -11,6 +11,17 @@
 
 namespace sinkd {
 
+/// When a cluster of several daemons gave a job its place. Empty in any other cluster.
+struct Epoch {
+  std::string board;  ///< The identity of the cluster's log.
+  std::uint64_t offset = 0;
+
+  [[nodiscard]] bool compares_with(const Epoch& other) const {
+    return !board.empty() && board == other.board;
+  }
+  bool operator==(const Epoch&) const = default;
+};
+
 /// One run of one daemon.
 struct Owner {
   std::string run;          ///< Random.
@@ -18,6 +29,7 @@ struct Owner {
   std::string description;  ///< For people: the node, host, process and state folder.
   std::string state_dir;    ///< Where it can be asked,
   std::string view;         ///< by a daemon that has this same view of the file system.
+  Epoch epoch;
 };
 
 /// When a job, or one of its tables, last began again.

@@ -6,6 +6,14 @@
 
 namespace sinkd {
 
+inline std::string replica_name(const std::string& node, int number) {
+  return node + ".r" + std::to_string(number);
+}
+
+inline bool is_replica_of(const std::string& node, const std::string& replica) {
+  return replica.substr(0, replica.rfind('.')) == node;
+}
+
 /// Replicas by job.
 using Placement = std::map<std::string, std::string>;
 

@@ -7,6 +7,9 @@ namespace sinkd {
 Tenure::Verdict Tenure::judge(const Ledger& ledger, Presence owner_is, const JobPlan& plan,
                               const Owner& self, Instant now) {
   const std::optional<Owner> owner = ledger.owner();
+  if (owner && owner->run != self.run && owner->epoch.compares_with(self.epoch)) {
+    return owner->epoch.offset < self.epoch.offset ? Verdict::take : Verdict::yield;
+  }
   if (overruled_ || !owner || owner->run == self.run) {
     return Verdict::take;
   }
@@ -42,6 +45,12 @@ bool belongs_to_another_host(const Ledger& ledger, const JobPlan& plan, const Ow
 
 Error rival_error(const Ledger& ledger, const JobPlan& plan, const Owner& self) {
   const std::string rival = ledger.owner().value_or(Owner{}).description;
+  if (ledger.owner().value_or(Owner{}).epoch.compares_with(self.epoch)) {
+    return {
+        .system = "sinkd",
+        .cause = fmt::format("the cluster has moved '{}' to another member: {}", plan.name, rival),
+        .hints = {"This daemon shows its status again once it reaches the coordinator."}};
+  }
   if (belongs_to_another_host(ledger, plan, self)) {
     return {.system = "sinkd",
             .cause = fmt::format("the progress of '{}' belongs to a daemon with the same node name "

@@ -17,7 +17,7 @@ enum class Presence : std::uint8_t {
 
 /// Whether this daemon may take a job's progress: never from one that is known to be running it.
 /// Where that is unknown, a daemon that starts takes it; and one that has lost it takes it back
-/// only if the new owner leaves work undone.
+/// only if the new owner leaves work undone. Between members of one cluster, the later epoch wins.
 class Tenure {
  public:
   enum class Verdict : std::uint8_t {

@@ -35,6 +35,8 @@ struct JobContext {
   /// be made again.
   std::filesystem::path scratch_dir;
   Duration commit_interval{};
+  /// See JobPlan::shared. Whatever of the job's another daemon still holds may be taken from it.
+  bool shared = false;
   MemoryBudget memory{0};
   Upkeep upkeep;
   Log log = [](LogLevel, std::string_view) {};
@@ -155,6 +157,9 @@ struct JobPlan {
   /// Of all its expanded values and its connections'. Layout, order and comments do not count.
   /// A reload leaves the job alone if this is the same.
   std::size_t digest = 0;
+  /// Likewise, but without its connections, which each daemon may reach in its own way.
+  std::string fingerprint;
+  bool shared = false;  ///< Its cluster spans several daemons.
 };
 
 }  // namespace sinkd

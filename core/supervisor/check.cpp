@@ -118,7 +118,7 @@ Findings check_connection(const ConnectionPlan& connection, const Host& host) {
 }  // namespace
 
 CheckReport check_jobs(const std::vector<JobPlan>& plans, const ConnectionPlans& connections,
-                       const Host& host, const Intent& intent) {
+                       const ForumPlans& forums, const Host& host, const Intent& intent) {
   // First, so that a system that is silent costs one time-out, however many jobs use it.
   const auto keys = std::views::keys(connections);
   const std::vector<std::string> names(keys.begin(), keys.end());
@@ -155,6 +155,10 @@ CheckReport check_jobs(const std::vector<JobPlan>& plans, const ConnectionPlans&
     report.emplace_back(plans[index].name, found[index]);
     unusable.erase(plans[index].source.connection);
     unusable.erase(plans[index].destination.connection);
+  }
+  for (const auto& [name, forum] : forums) {
+    Call call(check_patience);
+    append(report.emplace_back("cluster " + name, forum.check(call)).second, forum.notes);
   }
   for (const auto& [name, findings] : unusable) {
     report.emplace_back("connection " + name, findings);

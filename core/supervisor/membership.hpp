@@ -1,55 +1,88 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <string>
 
-#include "core/store/records.hpp"
-#include "core/supervisor/loop.hpp"
+#include "core/lifecycle/placement.hpp"
+#include "core/supervisor/cluster/shared_cluster.hpp"
 
 namespace sinkd {
 
-/// What the configuration asks for.
+/// What the configuration asks for, by cluster.
 struct Layout {
-  std::map<std::string, int> replicas;          ///< By cluster.
-  std::map<std::string, std::string> clusters;  ///< By job.
-};
-
-/// Where a job is to run.
-struct Assignment {
-  std::string replica;  ///< Empty if its cluster has none.
-  bool paused_by_user = false;
-  bool replica_dropped = false;  ///< The one that it had until now is gone.
+  std::map<std::string, int> replicas;
+  std::map<std::string, std::map<std::string, Offer::Job>> jobs;
 };
 
 struct ClusterView {
   std::string name;
   int configured_replicas = 0;
-  std::vector<std::string> replicas;
+  std::vector<std::string> replicas;      ///< This daemon's.
+  const SharedCluster* shared = nullptr;  ///< Null if it is this daemon's alone.
+
+  [[nodiscard]] SharedCluster::Disagreements disagreements() const {
+    return shared != nullptr ? shared->disagreements() : SharedCluster::Disagreements();
+  }
 };
 
-/// Everything that daemons sharing a cluster must agree on: placement, intent, witnesses and
-/// status. A request takes effect through the listener, which may be later; `done` follows that.
+/// Says where each job runs, and keeps what users have asked for. It decides for this daemon's own
+/// clusters, and follows those that it shares. `done` is called once a request is in force, or
+/// after a few seconds if another member is slow.
 class Membership {
  public:
-  using Listener = std::function<void(const std::string& job, const Assignment&)>;
+  Membership(Loop& loop, Journal& journal, Host host, Intent intent, ForumPlans forums = {});
 
-  virtual ~Membership() = default;
-
-  /// The listener may hear an assignment again that has not changed.
-  virtual void listen(Listener listener) = 0;
-  virtual void arrange(Layout layout, Task done) = 0;
-  virtual void scale(const std::string& cluster, int replicas, Task done) = 0;
-  virtual void set_paused(const std::string& job, bool paused, Task done) = 0;
+  void serve(Assignee& jobs) { jobs_ = &jobs; }
+  void employ(Clerk clerk) { clerk_ = std::move(clerk); }
+  /// These clusters are shared, from the next `arrange` on.
+  void coordinate(ForumPlans forums) { forums_ = std::move(forums); }
+  void arrange(Layout layout, Task done);
+  void scale(const std::string& cluster, int replicas, Task done);
+  /// Only for a job that this daemon keeps.
+  void set_paused(const std::string& job, bool paused, Task done);
   /// Generation 0 forgets that the job ever committed.
-  virtual void witness(const std::string& progress_key, std::uint64_t generation) = 0;
-  virtual void publish(const SinkRecord& sink) = 0;
-  virtual void publish(Transition transition) = 0;
-  virtual void publish(const StreamRecord& stream) = 0;
-  virtual void publish(StreamTransition transition) = 0;
+  void witness(const std::string& job, const std::string& progress_key, std::uint64_t generation);
+  /// The job has made a transition.
+  void tell(const std::string& job);
+  /// Calls `done` once it has heard what the other members are doing, or has tried for long enough.
+  void when_informed(Task done);
+  /// The jobs hear nothing more.
+  void close();
+  /// Hands its jobs over to the other members.
+  void leave(Task done);
 
-  /// This daemon's present view.
-  [[nodiscard]] virtual const Intent& intent() const = 0;
-  [[nodiscard]] virtual std::vector<ClusterView> clusters() const = 0;
+  [[nodiscard]] const Intent& intent() const { return intent_; }
+  [[nodiscard]] std::vector<ClusterView> clusters() const;
+  [[nodiscard]] bool shares(const std::string& cluster) const { return forums_.contains(cluster); }
+  [[nodiscard]] bool informed() const;
+  /// The one that the job is in, or was in last; null if there is none.
+  [[nodiscard]] SharedCluster* shared_cluster_of(const std::string& job) const;
+  /// What a shared cluster has to add to the job's status.
+  [[nodiscard]] std::vector<std::string> warnings(const std::string& job) const;
+  /// Why it cannot take part in one of its shared clusters.
+  [[nodiscard]] std::optional<Error> trouble() const;
+
+ private:
+  void assign(Task done);
+  void assign_alone(const ClusterView& cluster, const Placement& earlier);
+  void part_with(const std::string& cluster);
+
+  Loop& loop_;
+  Journal& journal_;
+  Host host_;
+  Intent intent_;
+  ForumPlans forums_;
+  Layout layout_;
+  Assignee* jobs_ = nullptr;
+  Clerk clerk_;
+  bool closed_ = false;
+  Instant started_at_ = loop_.now();
+  std::map<std::string, Placement> placements_;  ///< By cluster, of those that are not shared.
+  Waiters waiters_;
+  std::map<std::string, std::unique_ptr<SharedCluster>> shared_;
+  std::list<std::unique_ptr<SharedCluster>> leaving_;
+  Lifetime lifetime_;
 };
 
 }  // namespace sinkd

@@ -100,6 +100,9 @@ void Opening::open_destination() {
           flow_.fail(admitted.error());
         } else if (terms_.reset) {
           reset();
+        } else if (flow_.plan.shared && flow_.ledger.owner()) {
+          // First, so that a keeper which is cut off from the cluster yields, and frees the source.
+          commit_claim([this] { open_source(); });
         } else {
           open_source();
         }

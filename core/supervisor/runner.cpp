@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace sinkd {
 namespace {
 
@@ -15,8 +17,10 @@ Runner::Runner(Surroundings& around, const std::string& name)
       vitals_(around, name),
       source_(around.loop, name,
               [this](const Result<Health>& report) {
-                vitals_.tended(report);
-                on_tended(vitals_.health());
+                if (!standing_by_) {
+                  vitals_.tended(report);
+                  on_tended(vitals_.health());
+                }
               }),
       waiters_(around.loop) {}
 
@@ -31,6 +35,56 @@ std::string Runner::activity() const {
   const bool at_destination = attempt_ && !attempt_->activity().empty();
   const std::string& in_a_call = at_destination ? attempt_->activity() : source_.activity();
   return in_a_call.empty() ? vitals_.health().activity : around_.scrub(in_a_call);
+}
+
+Glance Runner::own_glance() const {
+  const Health& health = vitals_.health();
+  return {.rate = static_cast<std::uint64_t>(std::ceil(vitals_.messages_per_second())),
+          .warnings = health.warnings,
+          .activity = activity(),
+          .copies = health.copies,
+          .retained_bytes = health.retained_bytes,
+          .caught_up_at = vitals_.caught_up_at()};
+}
+
+Glance Runner::glance() const {
+  Glance glance = standing_by_ ? mirrored_ : own_glance();
+  for (const std::string& warning : around_.membership.warnings(plan().name)) {
+    glance.warnings.push_back(around_.scrub(warning));
+  }
+  return glance;
+}
+
+void Runner::assign(const Assignment& assignment) {
+  epoch_ = assignment.epoch;
+  if (std::exchange(standing_by_, false)) {
+    on_taking_over();
+  }
+  on_assigned(assignment);
+  proceed();
+}
+
+void Runner::stand_by() {
+  if (std::exchange(standing_by_, true)) {
+    return;
+  }
+  if (std::optional<Resetting> reset = std::exchange(reset_wanted_, std::nullopt)) {
+    around_.loop.post(std::bind_front(
+        std::move(reset->done),
+        refusal("the job moved to another daemon before it was reset", "Run it again.")));
+  }
+  mirrored_ = {};
+  vitals_.handed_over();
+  on_standing_by(epoch_.has_value());
+  // Its successor may be opening already, so there is nothing to gain by a last commit.
+  replace_attempt(false, Duration::zero());
+  changed();
+}
+
+void Runner::mirror(const Standing& standing) {
+  mirrored_ = standing.glance;
+  on_mirrored(standing);
+  changed();
 }
 
 void Runner::reset(Reset what, Done done) {
@@ -101,6 +155,10 @@ void Runner::proceed() {
   if (attempt_) {
     return;
   }
+  if (standing_by_) {
+    source_.retire();
+    return;
+  }
   if (std::exchange(source_outdated_, false)) {
     source_.replace(job_->plan.source, job_->context);
   }
@@ -112,6 +170,7 @@ void Runner::proceed() {
       .host = around_.host,
       .witnessed = around_.membership.intent().witnessed(job_->context.progress_key),
       .reset = resetting_ ? std::optional(resetting_->what) : std::nullopt};
+  terms.host.self.epoch = epoch_.value_or(Epoch{});
   DataflowObserver& observer = *this;
   attempt_ = std::make_unique<Attempt>(around_.loop, job_, source_.hosted(), observer, terms);
 }
@@ -129,7 +188,7 @@ void Runner::finish_reset(Result<> outcome) {
 }
 
 void Runner::claimed(const Ledger& ledger) {
-  around_.membership.witness(job_->context.progress_key, ledger.generation());
+  around_.membership.witness(job_->plan.name, job_->context.progress_key, ledger.generation());
 }
 
 void Runner::reset_refused(Error error) {

@@ -15,14 +15,24 @@ class Runner : protected DataflowObserver {
   /// As configured now.
   [[nodiscard]] virtual const JobPlan& plan() const = 0;
   [[nodiscard]] const Vitals& vitals() const { return vitals_; }
-  /// What slow work it is at, or nothing.
-  [[nodiscard]] std::string activity() const;
+
   /// No attempt is winding down, so the last command's effect is in force.
   [[nodiscard]] bool settled() const { return !attempt_ || !attempt_->ending(); }
   /// It is only closing after an error, and so has nothing left to commit.
   [[nodiscard]] virtual bool backing_off() const = 0;
 
-  virtual void assign(const Assignment& assignment) = 0;
+  /// As its keeper sees it, with what the cluster has to add.
+  [[nodiscard]] Glance glance() const;
+  [[nodiscard]] virtual Standing standing() const = 0;
+
+  /// Its lifecycle rests, and its record is a copy of another daemon's.
+  [[nodiscard]] bool standing_by() const { return standing_by_; }
+
+  // See Assignee.
+  void assign(const Assignment& assignment);
+  void stand_by();
+  void mirror(const Standing& standing);
+
   /// Takes effect with the assignment that follows, at the earliest.
   virtual void replan(JobPlan plan) = 0;
   virtual void drop() = 0;
@@ -45,6 +55,10 @@ class Runner : protected DataflowObserver {
 
   static std::unexpected<Error> refusal(std::string cause, std::string hint);
 
+  /// What slow work it is at, or nothing.
+  [[nodiscard]] std::string activity() const;
+  [[nodiscard]] virtual Glance own_glance() const;
+
   /// For the attempts from the next on.
   void use(Job job);
   [[nodiscard]] const std::shared_ptr<Job>& job() const { return job_; }
@@ -62,6 +76,12 @@ class Runner : protected DataflowObserver {
   void changed() { waiters_.check(); }
 
   // What the lifecycle hears.
+  virtual void on_assigned(const Assignment& assignment) = 0;
+  /// `had_it` is false if this daemon has never kept the job.
+  virtual void on_standing_by(bool had_it) = 0;
+  virtual void on_mirrored(const Standing& standing) = 0;
+  /// Before its first assignment after standing by.
+  virtual void on_taking_over() = 0;
   virtual void on_reset_wanted() = 0;
   virtual void on_reset(const Ledger& ledger, std::string note) = 0;
   /// Returns whether to pump.
@@ -106,6 +126,10 @@ class Runner : protected DataflowObserver {
   std::shared_ptr<Job> job_;
   TendedSource source_;
   std::unique_ptr<Attempt> attempt_;
+
+  std::optional<Epoch> epoch_;  ///< From its first assignment.
+  bool standing_by_ = false;
+  Glance mirrored_;
 
   // What waits for the present attempt to end.
   bool attempt_wanted_ = false;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/lifecycle/back_off.hpp"
+#include "core/lifecycle/placement.hpp"
 
 namespace sinkd {
 
@@ -11,7 +12,34 @@ Sink::Sink(Surroundings& around, SinkRecord record, JobPlan plan)
   replan(std::move(plan));
 }
 
-void Sink::assign(const Assignment& assignment) {
+Glance Sink::own_glance() const {
+  Glance glance = Runner::own_glance();
+  glance.blocked = job()->hindsight.blocker && record().state.placed();
+  return glance;
+}
+
+void Sink::on_standing_by(bool had_it) {
+  retry_.reset();
+  report_.presume(had_it ? Pause::replica_dropped : Pause::daemon_died);
+}
+
+void Sink::on_mirrored(const Standing& standing) {
+  const auto* theirs = std::get_if<SinkRecord>(&standing.record);
+  if (theirs != nullptr && theirs->state.status != Status::dropped) {
+    report_.mirror(*theirs);
+  }
+}
+
+void Sink::on_taking_over() {
+  replan(plan());
+  job()->hindsight.tenure = {};
+  if (record().state.placed()) {
+    const bool was_here = is_replica_of(around_.host.node, record().state.replica);
+    dispatch(event::Unplaced{was_here ? Pause::daemon_died : Pause::replica_dropped});
+  }
+}
+
+void Sink::on_assigned(const Assignment& assignment) {
   const bool runs = !assignment.paused_by_user && !assignment.replica.empty();
   if (assignment.replica_dropped && record().state.placed()) {
     dispatch(event::Unplaced{Pause::replica_dropped});
@@ -24,7 +52,6 @@ void Sink::assign(const Assignment& assignment) {
     dispatch(event::Restart{});
   }
   plan_is_new_ = false;
-  proceed();
 }
 
 void Sink::replan(JobPlan plan) {
@@ -44,12 +71,16 @@ void Sink::restart() {
 }
 
 void Sink::stop_with_daemon(Duration grace) {
-  dispatch(event::Unplaced{Pause::daemon_stopped}, grace);
+  if (standing_by()) {
+    report_.presume(Pause::daemon_stopped);
+  } else {
+    dispatch(event::Unplaced{Pause::daemon_stopped}, grace);
+  }
 }
 
 void Sink::skip(Done done) {
   const std::optional<Blocker>& blocker = job()->hindsight.blocker;
-  if (!blocked()) {
+  if (!own_glance().blocked) {
     done(refusal(fmt::format("no record is blocking '{}'{}", record().name,
                              blocker ? " while it is paused" : ""),
                  fmt::format("`sinkd status {}` says what it is doing.", record().name)));

@@ -15,13 +15,15 @@ class Sink final : public Runner {
 
   [[nodiscard]] const SinkRecord& record() const { return report_.record(); }
   [[nodiscard]] const JobPlan& plan() const override { return job()->plan; }
-  /// A record is in its way, which `skip` would reject.
-  [[nodiscard]] bool blocked() const { return job()->hindsight.blocker && record().state.placed(); }
+
   [[nodiscard]] bool backing_off() const override {
     return record().state.status == Status::stalled;
   }
 
-  void assign(const Assignment& assignment) override;
+  [[nodiscard]] Standing standing() const override {
+    return {.record = record(), .glance = own_glance(), .fingerprint = plan().fingerprint};
+  }
+
   void replan(JobPlan plan) override;
   void drop() override { dispatch(event::Dropped{}); }
   void stop_with_daemon(Duration grace) override;
@@ -33,6 +35,11 @@ class Sink final : public Runner {
   void dispatch(const SinkEvent& event, Duration grace = command_grace);
   void set_hydrated(bool hydrated);
 
+  [[nodiscard]] Glance own_glance() const override;
+  void on_assigned(const Assignment& assignment) override;
+  void on_standing_by(bool had_it) override;
+  void on_mirrored(const Standing& standing) override;
+  void on_taking_over() override;
   void on_reset_wanted() override { dispatch(event::Restart{}); }
   void on_reset(const Ledger& ledger, std::string note) override;
   bool on_opened(const Ledger& ledger) override;

@@ -22,18 +22,52 @@ void SinkReport::describe(const JobPlan& plan, const JobContext& context) {
 }
 
 void SinkReport::transition(const Step& step, std::optional<WallTime> next_retry_at) {
-  log_transition(step.next);
-  Transition row{.sink_id = record_.id(), .name = record_.name, .state = step.next};
-  if (!step.next.placed()) {
-    row.state.replica = record_.state.replica;  // The history names the replica that it left.
-  }
-  record_.state = step.next;
   record_.next_retry_at = next_retry_at;
   if (step.effect == Effect::open) {
     record_.staged = record_.committed = {};
   }
+  enter(step.next);
+}
+
+void SinkReport::mirror(SinkRecord theirs) {
+  const SinkState next = std::exchange(theirs.state, record_.state);
+  theirs.number = record_.number;
+  theirs.name = record_.name;
+  theirs.cluster = record_.cluster;
+  record_ = std::move(theirs);
+  if (next.since != record_.state.since) {
+    enter(next);
+  } else {
+    record_.state = next;
+    publish();
+  }
+}
+
+void SinkReport::presume(Pause reason) {
+  if (SinkState& state = record_.state; state.placed()) {
+    presumed_gone_ = state.replica;
+    state = {.status = Status::paused,
+             .since = state.since,
+             .hints = {std::string(hint_for(reason))},
+             .failing_since = state.failing_since,
+             .last_error = state.last_error};
+    record_.next_retry_at.reset();
+    publish();
+  }
+}
+
+void SinkReport::enter(const SinkState& next) {
+  log_transition(next);
+  Transition row{.sink_id = record_.id(), .name = record_.name, .state = next};
+  if (!next.placed()) {
+    // The history names the replica that it left.
+    row.state.replica = record_.state.placed() ? record_.state.replica : presumed_gone_;
+  }
+  presumed_gone_.clear();
+  record_.state = next;
   publish();
-  around_.membership.publish(std::move(row));
+  around_.journal.append(std::move(row));
+  around_.membership.tell(record_.name);
 }
 
 void SinkReport::hydrated(bool hydrated) {

@@ -14,18 +14,25 @@ class SinkReport {
   void describe(const JobPlan& plan, const JobContext& context);
   /// A dataflow that starts has new counters.
   void transition(const Step& step, std::optional<WallTime> next_retry_at);
+  /// Copies its keeper's record.
+  void mirror(SinkRecord theirs);
+  /// It is not known to be running any more. That is no fact for the history.
+  void presume(Pause reason);
   void hydrated(bool hydrated);
   void staged(Volume volume);
   void committed(Volume volume);
   void tended(const Health& health);
 
  private:
+  /// Moves to `next`, and sends that to the history and the log.
+  void enter(const SinkState& next);
   void log_transition(const SinkState& next) const;
-  void publish() { around_.membership.publish(record_); }
+  void publish() { around_.journal.remember(record_); }
 
   Surroundings& around_;
   SinkRecord record_;
   Log log_;
+  std::string presumed_gone_;  ///< The replica that `presume` took away.
 };
 
 }  // namespace sinkd

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/lifecycle/back_off.hpp"
+#include "core/lifecycle/placement.hpp"
 
 namespace sinkd {
 namespace {
@@ -34,14 +35,44 @@ Stream::Stream(Surroundings& around, std::optional<StreamRecord> last, JobPlan p
   }
 }
 
-void Stream::assign(const Assignment& assignment) {
+Glance Stream::own_glance() const {
+  Glance glance = Runner::own_glance();
+  glance.uncommitted = uncommitted_;
+  return glance;
+}
+
+void Stream::on_standing_by(bool had_it) {
+  follows_placement_ = false;
+  retry_.reset();
+  patience_.reset();
+  clock_.reset();
+  report_.presume(had_it ? Agent::no_replica : Agent::crash);
+}
+
+void Stream::on_mirrored(const Standing& standing) {
+  if (const auto* theirs = std::get_if<StreamRecord>(&standing.record)) {
+    report_.mirror(*theirs, numbers_);
+  }
+}
+
+void Stream::on_taking_over() {
+  if (state().phase == Phase::running) {
+    const bool was_here = is_replica_of(around_.host.node, record().replica);
+    report_.halt_at_once(
+        {.phase = Phase::paused, .by = was_here ? Agent::crash : Agent::no_replica});
+  }
+  if (is_active(state().phase)) {
+    take_up_plan();
+  }
+}
+
+void Stream::on_assigned(const Assignment& assignment) {
   replica_ = assignment.replica;
   follows_placement_ = true;
   if (state().phase == Phase::ready && plan_.stream.value_or(StreamPlan{}).autostart) {
     std::ignore = start(false);
   }
   follow_placement();
-  proceed();
 }
 
 void Stream::replan(JobPlan plan) {
@@ -60,7 +91,11 @@ void Stream::drop() {
 
 void Stream::stop_with_daemon(Duration grace) {
   follows_placement_ = false;
-  dispatch(Halt{.phase = Phase::paused, .by = Agent::signal}, grace);
+  if (standing_by()) {
+    report_.presume(Agent::signal);
+  } else {
+    dispatch(Halt{.phase = Phase::paused, .by = Agent::signal}, grace);
+  }
 }
 
 Result<> Stream::start(bool fresh) {
@@ -112,7 +147,7 @@ Result<> Stream::verdict(bool accepted, std::string_view verb) const {
 
 bool Stream::dispatch(const StreamEvent& event, Duration grace) {
   const auto taken = step(state(), event, around_.loop.wall_time());
-  if (!taken) {
+  if (!taken || standing_by()) {
     return false;
   }
   report_.transition(taken->next, replica_);
@@ -234,7 +269,7 @@ void Stream::on_ended() {
   const std::optional<Halt>& halt = state().halt;
   if (halt && halt->phase == Phase::finished && record().mode == Mode::load) {
     // So the next run begins again, and nothing is amiss if the target is dropped meanwhile.
-    around_.membership.witness(record().footprint.progress_key, 0);
+    around_.membership.witness(plan_.name, record().footprint.progress_key, 0);
   }
   if (dispatch(event::Closed{})) {
     follow_placement();
@@ -285,7 +320,7 @@ void Stream::arrived(Arrival arrival) {
     return;
   }
   tend_source([this, run = job()] {
-    if (job() == run) {
+    if (job() == run && !standing_by()) {
       conclude();
     }
   });

@@ -21,14 +21,16 @@ class Stream final : public Runner {
   [[nodiscard]] const StreamRecord& record() const { return report_.record(); }
   [[nodiscard]] const StreamState& state() const { return record().state; }
   [[nodiscard]] Duration elapsed() const { return report_.elapsed(); }
-  /// Handed to the destination, and not yet counted.
-  [[nodiscard]] std::uint64_t uncommitted() const { return uncommitted_; }
+
   [[nodiscard]] const JobPlan& plan() const override { return plan_; }
   [[nodiscard]] bool backing_off() const override {
     return state().failing_since && !state().open && !state().halt;
   }
 
-  void assign(const Assignment& assignment) override;
+  [[nodiscard]] Standing standing() const override {
+    return {.record = record(), .glance = own_glance(), .fingerprint = plan_.fingerprint};
+  }
+
   /// A run under way keeps the plan that it has.
   void replan(JobPlan plan) override;
   void drop() override;
@@ -51,6 +53,11 @@ class Stream final : public Runner {
   void watch_the_time();
   void conclude();
 
+  [[nodiscard]] Glance own_glance() const override;
+  void on_assigned(const Assignment& assignment) override;
+  void on_standing_by(bool had_it) override;
+  void on_mirrored(const Standing& standing) override;
+  void on_taking_over() override;
   void on_reset_wanted() override;
   void on_reset(const Ledger& ledger, std::string note) override;
   bool on_opened(const Ledger& ledger) override;
@@ -69,7 +76,7 @@ class Stream final : public Runner {
   JobPlan plan_;
   std::string replica_;             ///< Empty if it has none.
   bool follows_placement_ = false;  ///< From its first assignment, until it or the daemon goes.
-  std::uint64_t uncommitted_ = 0;
+  std::uint64_t uncommitted_ = 0;   ///< Handed to the destination, and not yet counted.
   Instant give_up_at_;
   Timer retry_;
   Timer patience_;

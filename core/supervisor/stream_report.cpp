@@ -28,7 +28,7 @@ void StreamReport::join_configuration(bool is_new) {
   record_.current = true;
   publish();
   if (is_new) {
-    around_.membership.publish(StreamTransition{.name = record_.name, .state = record_.state});
+    around_.journal.append(StreamTransition{.name = record_.name, .state = record_.state});
   }
 }
 
@@ -56,8 +56,7 @@ void StreamReport::settle_in(Footprint footprint) {
 void StreamReport::begin_run(std::uint64_t number, bool fresh) {
   const bool first = record_.run_id.empty();
   if (!first) {
-    record_.current = false;
-    publish();
+    file_run();
   }
   const WallTime now = later_than(record_.state.since, around_.loop.wall_time());
   record_ = {.number = first ? record_.number : number,
@@ -81,8 +80,9 @@ void StreamReport::transition(const StreamState& next, const std::string& replic
   timed_from_ = running ? timed_from_.value_or(around_.loop.now()) : std::optional<Instant>();
   // Retries and requests change no state, and so stay out of the history.
   if (next.since != last.since) {
-    around_.membership.publish(
+    around_.journal.append(
         StreamTransition{.name = record_.name, .run_id = record_.run_id, .state = next});
+    around_.membership.tell(record_.name);
     log_transition(last);
   } else if (!next.error.empty() && next.error != last.error && !next.halt) {
     log_(LogLevel::warning, "retrying: " + next.error);
@@ -100,6 +100,38 @@ void StreamReport::leave_configuration() {
     halt_at_once({.phase = Phase::stopped, .by = Agent::reload});
     publish();
   }
+}
+
+void StreamReport::mirror(StreamRecord theirs, const std::function<std::uint64_t()>& new_number) {
+  const bool another_run = !record_.run_id.empty() && record_.run_id != theirs.run_id;
+  if (another_run) {
+    file_run();
+  }
+  StreamState next = std::exchange(theirs.state, record_.state);
+  if (next.phase == Phase::ready && record_.state.phase == Phase::ready) {
+    next.since = record_.state.since;  // Each member has recorded that for itself.
+  }
+  theirs.number = another_run ? new_number() : record_.number;
+  theirs.name = record_.name;
+  theirs.cluster = record_.cluster;
+  record_ = std::move(theirs);
+  timed_from_.reset();
+  transition(next, std::string(record_.replica));
+}
+
+void StreamReport::presume(Agent by) {
+  if (record_.state.phase == Phase::running) {
+    StreamState going = record_.state;
+    going.halt.reset();
+    StreamState next = cut_off(going, {.by = by}, going.since).value_or(going);
+    next.since = going.since;
+    transition(next, {});
+  }
+}
+
+void StreamReport::file_run() {
+  record_.current = false;
+  publish();
 }
 
 void StreamReport::read(const Ledger& ledger) {
@@ -144,7 +176,7 @@ void StreamReport::publish() {
     record_.elapsed += lap;
     *timed_from_ += lap;
   }
-  around_.membership.publish(record_);
+  around_.journal.remember(record_);
 }
 
 void StreamReport::log_transition(const StreamState& last) const {

@@ -25,6 +25,10 @@ class StreamReport {
   /// Applies `cut_off`.
   void halt_at_once(Halt halt);
   void leave_configuration();
+  /// Copies its keeper's record. `new_number` is called if that is of another run.
+  void mirror(StreamRecord theirs, const std::function<std::uint64_t()>& new_number);
+  /// It is not known to be running any more. That is no fact for the history.
+  void presume(Agent by);
 
   /// What the destination has committed overrules what was remembered.
   void read(const Ledger& ledger);
@@ -34,6 +38,7 @@ class StreamReport {
   void publish();
 
  private:
+  void file_run();
   void log_transition(const StreamState& last) const;
 
   Surroundings& around_;

@@ -15,22 +15,23 @@ bool same_kind(const JobPlan& one, const JobPlan& other) {
 }  // namespace
 
 Supervisor::Supervisor(Surroundings& around, const Remembered& remembered) : around_(around) {
+  // What became of a shared cluster's jobs is for that cluster to say.
   for (SinkRecord record : remembered.sinks) {
     last_sink_number_ = std::max(last_sink_number_, record.number);
     record.staged = record.committed = {};
+    if (record.state.placed() && !around.membership.shares(record.cluster)) {
+      tell_absent_sink(record, event::Unplaced{Pause::daemon_died});
+    }
     absent_sinks_[record.name] = std::move(record);
   }
   for (const StreamRecord& record : remembered.streams) {
     last_run_number_ = std::max(last_run_number_, record.number);
     StreamReport& report = absent_streams_.try_emplace(record.name, around, record).first->second;
-    report.halt_at_once({.phase = Phase::paused, .by = Agent::crash});
-  }
-  tell_absent_sinks(event::Unplaced{Pause::daemon_died});
-  around_.membership.listen([this](const std::string& name, const Assignment& assignment) {
-    if (auto* job = find<Runner>(name)) {
-      job->assign(assignment);
+    if (!around.membership.shares(record.cluster)) {
+      report.halt_at_once({.phase = Phase::paused, .by = Agent::crash});
     }
-  });
+  }
+  around_.membership.serve(*this);
 }
 
 const SinkRecord* Supervisor::find_dropped(const std::string& name) const {
@@ -91,7 +92,8 @@ void Supervisor::apply(std::vector<JobPlan> plans, std::map<std::string, int> re
   }
   Layout layout{.replicas = std::move(replicas)};
   for (JobPlan& plan : plans) {
-    layout.clusters[plan.name] = plan.cluster;
+    layout.jobs[plan.cluster][plan.name] = {.fingerprint = plan.fingerprint,
+                                            .is_stream = plan.stream.has_value()};
     auto* job = find<Runner>(plan.name);
     if (job == nullptr && plan.stream) {
       create_stream(std::move(plan));
@@ -102,7 +104,9 @@ void Supervisor::apply(std::vector<JobPlan> plans, std::map<std::string, int> re
     }
   }
   // Some may have left the configuration while no daemon was running.
-  tell_absent_sinks(event::Dropped{});
+  for (auto& [name, record] : absent_sinks_) {
+    tell_absent_sink(record, event::Dropped{});
+  }
   for (auto& [name, report] : absent_streams_) {
     report.leave_configuration();
   }
@@ -119,7 +123,7 @@ const Stream& Supervisor::run_alone(JobPlan plan, bool fresh) {
   if (fresh && is_active(stream.state().phase)) {
     std::ignore = stream.stop(Agent::user);
   }
-  stream.assign({.replica = around_.host.node + ".r1"});
+  stream.assign({.replica = replica_name(around_.host.node, 1)});
   if (stream.state().phase == Phase::paused) {
     std::ignore = stream.resume();
   } else if (stream.state().phase != Phase::running) {
@@ -133,7 +137,7 @@ void Supervisor::settle(Task done) {
 }
 
 void Supervisor::stop(Duration grace, Task done) {
-  around_.membership.listen([](const std::string&, const Assignment&) {});
+  around_.membership.close();
   for (const auto& [name, job] : jobs_) {
     if (const Health& health = job->vitals().health();
         health.held_deleted_bytes > 0 && health.lag_bytes > 0) {
@@ -144,7 +148,32 @@ void Supervisor::stop(Duration grace, Task done) {
     }
     job->stop_with_daemon(grace);
   }
-  when_settled(grace + closing_time, std::move(done));
+  when_settled(grace + closing_time, [this, done = std::move(done)]() mutable {
+    around_.membership.leave(std::move(done));
+  });
+}
+
+void Supervisor::assign(const std::string& job, const Assignment& assignment) {
+  jobs_.at(job)->assign(assignment);
+}
+
+void Supervisor::stand_by(const std::string& job) {
+  jobs_.at(job)->stand_by();
+}
+
+void Supervisor::mirror(const std::string& job, const Standing& standing) {
+  jobs_.at(job)->mirror(standing);
+}
+
+std::optional<Standing> Supervisor::standing(const std::string& job) const {
+  if (const auto* runner = find<Runner>(job)) {
+    return runner->standing();
+  }
+  if (const auto stream = absent_streams_.find(job); stream != absent_streams_.end()) {
+    return Standing{.record = stream->second.record()};
+  }
+  const SinkRecord* sink = find_dropped(job);
+  return sink != nullptr ? std::optional(Standing{.record = *sink}) : std::nullopt;
 }
 
 void Supervisor::create_sink(JobPlan plan) {
@@ -181,15 +210,11 @@ void Supervisor::drop(const std::string& name) {
            lifetime_.guard([this, leaving](bool /*in_time*/) { leaving_.erase(leaving); }));
 }
 
-void Supervisor::tell_absent_sinks(const SinkEvent& event) {
-  for (auto& [name, record] : absent_sinks_) {
-    const bool concerned = record.state.placed() || std::holds_alternative<event::Dropped>(event);
-    if (const auto taken = step(record.state, event, around_.loop.wall_time());
-        taken && concerned) {
-      SinkReport report(around_, record);
-      report.transition(*taken, std::nullopt);
-      record = report.record();
-    }
+void Supervisor::tell_absent_sink(SinkRecord& record, const SinkEvent& event) {
+  if (const auto taken = step(record.state, event, around_.loop.wall_time())) {
+    SinkReport report(around_, record);
+    report.transition(*taken, std::nullopt);
+    record = report.record();
   }
 }
 

@@ -13,7 +13,7 @@ struct Difference {
 };
 
 /// Keeps one Sink or Stream for each job in the configuration.
-class Supervisor {
+class Supervisor : private Assignee {
  public:
   /// The first `apply` takes up what earlier daemons left.
   Supervisor(Surroundings& around, const Remembered& remembered);
@@ -51,14 +51,19 @@ class Supervisor {
   /// Calls `done` once earlier commands are in force and on disk. A hung job or disk is not
   /// waited for long.
   void settle(Task done);
-  /// Pauses every job, which commits what it can within `grace`.
+  /// Pauses every job, which commits what it can within `grace`, and then leaves its clusters.
   void stop(Duration grace, Task done);
 
  private:
+  void assign(const std::string& job, const Assignment& assignment) override;
+  void stand_by(const std::string& job) override;
+  void mirror(const std::string& job, const Standing& standing) override;
+  [[nodiscard]] std::optional<Standing> standing(const std::string& job) const override;
+
   void create_sink(JobPlan plan);
   Stream& create_stream(JobPlan plan);
   void drop(const std::string& name);
-  void tell_absent_sinks(const SinkEvent& event);
+  void tell_absent_sink(SinkRecord& record, const SinkEvent& event);
   void when_settled(Duration timeout, Task done);
 
   Surroundings& around_;

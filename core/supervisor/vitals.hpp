@@ -30,6 +30,11 @@ class Vitals {
   void tended(const Result<Health>& report);
   /// Its files are let go, but a database goes on holding its log.
   void source_retired() { health_ = {.held_wal_bytes = health_.held_wal_bytes}; }
+  /// Another daemon answers for all of it now.
+  void handed_over() {
+    health_ = {};
+    rate_ = {};
+  }
   void forget_copies() { health_.copies.clear(); }
   void flowed(std::uint64_t messages) { rate_.add(around_.loop.now(), messages); }
   void flow_stopped() { rate_ = {}; }

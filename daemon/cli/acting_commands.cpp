@@ -138,15 +138,15 @@ Exit scale(const Client& client, const Options& options) {
 }
 
 Exit pause(const Client& client, const Options& options) {
-  return show_status(client.ask(post(options, "pause")), options);
+  return show_status(client.ask(post(options, "pause"), Client::deliberate), options);
 }
 
 Exit resume(const Client& client, const Options& options) {
-  return show_status(client.ask(post(options, "resume")), options);
+  return show_status(client.ask(post(options, "resume"), Client::deliberate), options);
 }
 
 Exit restart(const Client& client, const Options& options) {
-  return show_status(client.ask(post(options, "restart")), options);
+  return show_status(client.ask(post(options, "restart"), Client::deliberate), options);
 }
 
 Exit skip(const Client& client, const Options& options) {

@@ -16,6 +16,8 @@ class Client {
  public:
   /// For questions, and for commands that no connector can hold up.
   static constexpr Duration prompt = std::chrono::seconds(10);
+  /// For what may have to wait until a job has moved to another daemon.
+  static constexpr Duration deliberate = std::chrono::seconds(30);
   /// For commands that the daemon bounds by a sink's own limits.
   static constexpr Duration patient = std::chrono::hours(24);
 

@@ -52,8 +52,9 @@ CheckReport check_online(const config::Configuration& configuration, const Scrub
   const Remembered remembered = stored.value_or(Remembered{});
   raise_descriptor_limit();
   Logbook unheard(scrubber);
-  CheckReport report = check_jobs(configuration.jobs, configuration.connections,
-                                  this_host(configuration, remembered, unheard), remembered.intent);
+  CheckReport report =
+      check_jobs(configuration.jobs, configuration.connections, configuration.forums,
+                 this_host(configuration, remembered, unheard), remembered.intent);
   if (const Result<http::Tls> tls = tls_for(configuration.api); !tls) {
     report.emplace_back("api", Findings{{.severity = Severity::problem,
                                          .text = tls.error().cause,
@@ -66,6 +67,9 @@ CheckReport check_offline(const config::Configuration& configuration) {
   CheckReport report;
   for (const JobPlan& plan : configuration.jobs) {
     report.emplace_back(plan.name, plan.destination.notes);
+  }
+  for (const auto& [name, forum] : configuration.forums) {
+    report.emplace_back("cluster " + name, forum.notes);
   }
   return report;
 }
@@ -91,6 +95,22 @@ Exit no_such_stream(const config::Configuration& configuration, const std::strin
                            : "`sinkd stream list` shows those that there are."});
 }
 
+std::optional<Exit> refuse_alone(const config::Configuration& configuration,
+                                 const std::string& name) {
+  const auto plan = std::ranges::find(configuration.jobs, name, &JobPlan::name);
+  if (plan == configuration.jobs.end() || !plan->stream) {
+    return no_such_stream(configuration, name);
+  }
+  if (plan->shared) {
+    return complain(Exit::daemon_not_running,
+                    fmt::format("'{}' cannot run alone: another member of the cluster '{}' may be "
+                                "running it",
+                                name, plan->cluster),
+                    {"Start the daemon, or run the command where one is up."});
+  }
+  return std::nullopt;
+}
+
 Exit cannot_start(Exit exit, const Error& error) {
   Notifier::report_failure(error.cause);
   return complain(exit, error.cause, error.hints);
@@ -114,10 +134,8 @@ std::optional<Exit> serve(const Options& options, const std::optional<Alone>& al
     Notifier::report_failure(configuration.error().front());
     return complain_of_mistakes(configuration.error());
   }
-  if (alone && std::ranges::none_of(configuration->jobs, [&](const JobPlan& plan) {
-        return plan.stream && plan.name == alone->stream;
-      })) {
-    return no_such_stream(*configuration, alone->stream);
+  if (const auto refused = alone ? refuse_alone(*configuration, alone->stream) : std::nullopt) {
+    return refused;
   }
   if (const auto barrier = Sandbox::of_this_process().forbids_writing(configuration->state_dir)) {
     return cannot_start(

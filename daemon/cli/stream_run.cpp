@@ -89,7 +89,7 @@ Exit follow(const Client& client, const std::string& name, const std::string& ru
 
 Exit command_and_follow(const Client& client, const Options& options, const std::string& action,
                         std::optional<Phase> wanted = std::nullopt) {
-  const OrExit<json::value> row = client.ask(stream_request(options, action));
+  const OrExit<json::value> row = client.ask(stream_request(options, action), Client::deliberate);
   return row ? follow(client, shown(row->at("name")), shown(row->at("run_id")), options.json,
                       wanted)
              : row.error();

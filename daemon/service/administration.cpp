@@ -33,8 +33,9 @@ struct Remarks {
   std::vector<std::string> warnings;
 };
 
-Remarks remarks_on(const std::vector<JobPlan>& plans, ConnectionPlans connections, const Host& host,
-                   const Intent& intent, const Scrubber& scrubber) {
+Remarks remarks_on(const std::vector<JobPlan>& plans, ConnectionPlans connections,
+                   const ForumPlans& forums, const Host& host, const Intent& intent,
+                   const Scrubber& scrubber) {
   std::erase_if(connections, [&](const auto& connection) {
     return std::ranges::none_of(plans, [&](const JobPlan& plan) {
       return plan.source.connection == connection.first ||
@@ -42,7 +43,7 @@ Remarks remarks_on(const std::vector<JobPlan>& plans, ConnectionPlans connection
     });
   });
   Remarks remarks;
-  for (const auto& [name, findings] : check_jobs(plans, connections, host, intent)) {
+  for (const auto& [name, findings] : check_jobs(plans, connections, forums, host, intent)) {
     for (const Finding& finding : findings) {
       if (finding.severity != Severity::note) {
         auto& lines = finding.severity == Severity::problem ? remarks.problems : remarks.warnings;
@@ -117,6 +118,7 @@ void Administration::apply(config::Configuration configuration, Task done) {
   reloads_ = {.last_success_at = around_.loop.wall_time()};
   leavings_.watch(configuration_.connections);
   forget_old_history();
+  around_.membership.coordinate(configuration_.forums);
   supervisor_.apply(std::move(configuration_.jobs), configuration_.replicas, std::move(done));
 }
 
@@ -193,13 +195,20 @@ void Administration::review(config::Configuration next, ReloadOptions options,
   }
   ConnectionPlans connections = next.connections;
   std::vector<JobPlan> plans;
+  ForumPlans forums;
   if (options.check) {
+    std::ranges::copy_if(next.forums, std::inserter(forums, forums.end()),
+                         [this](const auto& forum) {
+                           const auto former = configuration_.forums.find(forum.first);
+                           return former == configuration_.forums.end() ||
+                                  former->second.digest != forum.second.digest;
+                         });
     plans = plans_to_check(next.jobs, supervisor_.compare(next.jobs));
   }
   around_.loop.offload(
       *lane_,
-      std::bind_front(remarks_on, std::move(plans), std::move(connections), around_.host,
-                      around_.membership.intent(), std::cref(scrubber_)),
+      std::bind_front(remarks_on, std::move(plans), std::move(connections), std::move(forums),
+                      around_.host, around_.membership.intent(), std::cref(scrubber_)),
       [this, next = std::move(next), options, reply](Remarks remarks) mutable {
         if (remarks.problems.empty()) {
           conclude(std::move(next), options, remarks.warnings, reply);
@@ -285,6 +294,14 @@ void Administration::remove_leavings(const std::string& name, bool dry_run,
                   {"Put the connection back, and run `sinkd reload` first."}));
     return;
   }
+  Host host = around_.host;
+  if (const SharedCluster* cluster = around_.membership.shared_cluster_of(name)) {
+    if (const std::optional<Error> objection = cluster->objection_to_release(name)) {
+      reply(failure(Code::conflict, around_.scrubbed(*objection)));
+      return;
+    }
+    host.self.epoch.board = cluster->board().id();  // Whichever member ran it last has let go.
+  }
   if (dry_run) {
     reply({.body = {{"name", name}, {"released", false}}});
     return;
@@ -299,7 +316,7 @@ void Administration::remove_leavings(const std::string& name, bool dry_run,
   releasing_ = name;
   around_.loop.offload(
       *lane_,
-      std::bind_front(run_releases, source, destination, around_.host, context,
+      std::bind_front(run_releases, source, destination, host, context,
                       around_.membership.intent().witnessed(context.progress_key) > 0),
       [this, context, reply](const Result<>& released) {
         releasing_.clear();
@@ -308,7 +325,7 @@ void Administration::remove_leavings(const std::string& name, bool dry_run,
           return;
         }
         context.log(LogLevel::info, "a user released it: its progress is removed");
-        around_.membership.witness(context.progress_key, 0);
+        around_.membership.witness(context.name, context.progress_key, 0);
         around_.journal.flush(std::bind_front(
             reply, http::Response{.body = {{"name", context.name}, {"released", true}}}));
       });

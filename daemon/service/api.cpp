@@ -40,6 +40,7 @@ std::optional<int> replicas_in(const std::string& body) {
 }  // namespace
 
 const std::vector<Api::Route>& Api::routes() {
+  using enum Petition::Kind;
   static const std::vector<Route> all{
       {"GET", {"health"}, &Api::health},
       {"GET", {"metrics"}, &Api::metrics},
@@ -49,25 +50,25 @@ const std::vector<Api::Route>& Api::routes() {
       {"GET", {"sinks", "*"}, &Api::sink},
       {"GET", {"sinks", "*", "stats"}, &Api::sink_statistics},
       {"GET", {"sinks", "*", "history"}, &Api::history},
-      {"POST", {"sinks", "*", "wait"}, &Api::wait},
-      {"POST", {"sinks", "*", "pause"}, &Api::pause},
-      {"POST", {"sinks", "*", "resume"}, &Api::resume},
-      {"POST", {"sinks", "*", "restart"}, &Api::restart},
-      {"POST", {"sinks", "*", "skip"}, &Api::skip},
-      {"POST", {"sinks", "*", "reset"}, &Api::reset},
-      {"POST", {"sinks", "*", "release"}, &Api::release},
+      {"POST", {"sinks", "*", "wait"}, &Api::wait, watch},
+      {"POST", {"sinks", "*", "pause"}, &Api::pause, order},
+      {"POST", {"sinks", "*", "resume"}, &Api::resume, order},
+      {"POST", {"sinks", "*", "restart"}, &Api::restart, order},
+      {"POST", {"sinks", "*", "skip"}, &Api::skip, once},
+      {"POST", {"sinks", "*", "reset"}, &Api::reset, once},
+      {"POST", {"sinks", "*", "release"}, &Api::release, once},
       {"GET", {"streams"}, &Api::streams},
       {"GET", {"streams", "*"}, &Api::stream},
       {"GET", {"streams", "*", "stats"}, &Api::stream_statistics},
       {"GET", {"streams", "*", "history"}, &Api::stream_history},
-      {"POST", {"streams", "*", "start"}, &Api::start_stream},
-      {"POST", {"streams", "*", "pause"}, &Api::pause_stream},
-      {"POST", {"streams", "*", "resume"}, &Api::resume_stream},
-      {"POST", {"streams", "*", "stop"}, &Api::stop_stream},
-      {"POST", {"streams", "*", "finish"}, &Api::finish_stream},
-      {"POST", {"streams", "*", "wait"}, &Api::wait},
-      {"POST", {"streams", "*", "reset"}, &Api::reset},
-      {"POST", {"streams", "*", "release"}, &Api::release},
+      {"POST", {"streams", "*", "start"}, &Api::start_stream, order},
+      {"POST", {"streams", "*", "pause"}, &Api::pause_stream, order},
+      {"POST", {"streams", "*", "resume"}, &Api::resume_stream, order},
+      {"POST", {"streams", "*", "stop"}, &Api::stop_stream, order},
+      {"POST", {"streams", "*", "finish"}, &Api::finish_stream, order},
+      {"POST", {"streams", "*", "wait"}, &Api::wait, watch},
+      {"POST", {"streams", "*", "reset"}, &Api::reset, once},
+      {"POST", {"streams", "*", "release"}, &Api::release, once},
       {"GET", {"leavings"}, &Api::leavings},
       {"GET", {"clusters"}, &Api::clusters},
       {"PUT", {"clusters", "*"}, &Api::scale},
@@ -92,15 +93,21 @@ Api::Api(Surroundings& around, Supervisor& supervisor, Administration& administr
       transitions_(around.loop),
       log_lines_(around.loop) {
   feed_followers(logbook);
+  around.membership.employ(std::bind_front(&Api::serve_relayed, this));
 }
 
-void Api::handle(const http::Request& request, const http::Reply& reply) {
+const Api::Route* Api::route_to(const http::Request& request) {
   const auto route = std::ranges::find_if(routes(), [&](const Route& candidate) {
     return std::ranges::equal(candidate.path, request.path, [](auto wanted, const auto& given) {
       return wanted == "*" || wanted == given;
     });
   });
-  if (route == routes().end()) {
+  return route == routes().end() ? nullptr : &*route;
+}
+
+void Api::handle(const http::Request& request, const http::Reply& reply) {
+  const Route* route = route_to(request);
+  if (route == nullptr) {
     reply(failure(Code::not_found, "there is no such route"));
     return;
   }
@@ -122,17 +129,24 @@ void Api::handle(const http::Request& request, const http::Reply& reply) {
     reply(busy_alone());
     return;
   }
+  if (!around_.membership.informed() && route->answer != &Api::health) {
+    around_.membership.when_informed(std::bind_front(&Api::handle, this, request, reply));
+    return;
+  }
   const http::Reply once_written = [this, reply](http::Response response) {
     around_.journal.flush(std::bind_front(reply, std::move(response)));
   };
   const bool named = std::ranges::count(route->path, "*") > 0;
-  (this->*route->answer)(
-      {.request = request, .name = named ? request.path[1] : "", .reply = once_written});
+  const Exchange exchange{
+      .request = request, .name = named ? request.path[1] : "", .reply = once_written};
+  if (!route->for_the_keeper || !relay(*route->for_the_keeper, exchange)) {
+    (this->*route->answer)(exchange);
+  }
 }
 
 void Api::health(const Exchange& exchange) {
   const auto answer = [this, reply = exchange.reply] {
-    const std::optional<Error> trouble = around_.journal.trouble();
+    const std::optional<Error> trouble = around_.trouble();
     json::object body{{"status", trouble ? "degraded" : "ok"},
                       {"node", around_.host.node},
                       {"version", SINKD_VERSION}};
@@ -260,13 +274,22 @@ void Api::release(const Exchange& exchange) {
 }
 
 void Api::leavings(const Exchange& exchange) {
-  administration_.survey_leavings([reply = exchange.reply](const Leavings::Warnings& warnings) {
-    json::array rows;
-    for (const auto& [name, warning] : warnings) {
-      rows.push_back({{"name", name}, {"warning", warning}});
+  json::array elsewhere;
+  for (const ClusterView& cluster : around_.membership.clusters()) {
+    for (const auto& [name, warnings] : cluster.disagreements()) {
+      if (supervisor_.find<Runner>(name) == nullptr) {
+        elsewhere.push_back({{"name", name}, {"warning", warnings.front()}});
+      }
     }
-    reply({.body = std::move(rows)});
-  });
+  }
+  administration_.survey_leavings(
+      [elsewhere, reply = exchange.reply](const Leavings::Warnings& warnings) {
+        json::array rows = elsewhere;
+        for (const auto& [name, warning] : warnings) {
+          rows.push_back({{"name", name}, {"warning", warning}});
+        }
+        reply({.body = std::move(rows)});
+      });
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): all routes have one type.

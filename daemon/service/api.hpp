@@ -33,8 +33,17 @@ class Api {
     std::string_view method;
     std::vector<std::string_view> path;
     void (Api::*answer)(const Exchange&);
+    /// Set if only the member that keeps the job can answer.
+    std::optional<Petition::Kind> for_the_keeper;
   };
   static const std::vector<Route>& routes();
+  static const Route* route_to(const http::Request& request);
+
+  /// False if the job is in no shared cluster.
+  bool relay(Petition::Kind kind, const Exchange& exchange);
+  /// See Clerk.
+  void serve_relayed(const std::string& text, std::function<bool()> abandoned,
+                     std::function<void(std::string)> answer);
 
   void health(const Exchange& exchange);
   void metrics(const Exchange& exchange);

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "core/supervisor/asio_loop.hpp"
-#include "core/supervisor/local_membership.hpp"
+
 #include "daemon/http/server.hpp"
 #include "daemon/service/api.hpp"
 #include "daemon/service/heap.hpp"
@@ -46,7 +46,7 @@ class Daemon {
         log_(logbook.log_for("")),
         host_(this_host(configuration, remembered, logbook)),
         journal_(loop_, std::bind_front(&StateFolder::save, &folder), log_),
-        membership_(journal_, host_.node, remembered.intent),
+        membership_(loop_, journal_, host_, remembered.intent, configuration.forums),
         around_{.loop = loop_,
                 .journal = journal_,
                 .membership = membership_,
@@ -171,7 +171,7 @@ class Daemon {
   boost::asio::signal_set signals_{context_, SIGHUP, SIGINT, SIGTERM};
   AsioLoop loop_{context_};
   Journal journal_;
-  LocalMembership membership_;
+  Membership membership_;
   Surroundings around_;
   Supervisor supervisor_;
   Notifier notifier_;

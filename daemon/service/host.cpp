@@ -55,7 +55,9 @@ Presence ask_neighbour(const Owner& self, const Owner& other, const std::string&
     }
     boost::json::error_code missing;
     const boost::json::value* replica = answer->body.find_pointer("/replica_id", missing);
-    if (replica != nullptr && replica->is_string()) {
+    const boost::json::value* kept_here = answer->body.find_pointer("/kept_here", missing);
+    if (replica != nullptr && replica->is_string() &&
+        (kept_here == nullptr || *kept_here == true)) {
       return Presence::running_it;
     }
   }

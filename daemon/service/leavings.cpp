@@ -121,7 +121,10 @@ bool Leavings::gone(const Key& key) const {
 std::map<std::string, Retired> Leavings::suspects() const {
   std::map<std::string, Retired> jobs = supervisor_.retired();
   std::erase_if(jobs, [this](const auto& job) {
-    return !presumed_leavings(job.first, job.second, around_.membership.intent());
+    const SharedCluster* cluster = around_.membership.shared_cluster_of(job.first);
+    const bool runs_elsewhere =
+        !job.second.configured && cluster != nullptr && cluster->other_node_with(job.first);
+    return runs_elsewhere || !presumed_leavings(job.first, job.second, around_.membership.intent());
   });
   return jobs;
 }

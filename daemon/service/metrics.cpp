@@ -121,13 +121,13 @@ void add_gauges(JobMetrics<Kind>& jobs) {
            [](const Kind& job) { return last_commit_of(job); });
   jobs.add("caught_up_timestamp_seconds",
            "All that the source held at this time is committed; or 0. It moves while idle too.",
-           [](const Kind& job) { return job.vitals().caught_up_at(); });
+           [](const Kind& job) { return job.glance().caught_up_at; });
   jobs.add("commit_interval_seconds", "The longest that a record should wait for its commit.",
            [](const Kind& job) { return job.plan().commit_interval; });
   jobs.add("held_deleted_bytes", "Disk held by deleted log files that it has yet to deliver.",
            [](const Kind& job) { return job.vitals().health().held_deleted_bytes; });
   jobs.add("warnings", "How many warnings `sinkd status` shows for it.",
-           [](const Kind& job) { return job.vitals().health().warnings.size(); });
+           [](const Kind& job) { return job.glance().warnings.size(); });
   jobs.add("held_wal_bytes", "WAL that PostgreSQL keeps for its replication slot.",
            [](const Kind& job) { return held_wal_of(job); });
 }
@@ -150,6 +150,22 @@ void add_streams(MetricsText& text, const Supervisor& supervisor) {
               [](const Stream& stream) { return stream.record().started_at; });
   streams.add("run_end_timestamp_seconds", "When its latest run ended, or 0.",
               [](const Stream& stream) { return stream.record().ended_at; });
+}
+
+void add_clusters(MetricsText& text, const Membership& membership) {
+  std::vector<ClusterView> shared = membership.clusters();
+  std::erase_if(shared, [](const ClusterView& cluster) { return cluster.shared == nullptr; });
+  const auto add = [&](const std::string& name, std::string_view help, auto read) {
+    text.begin(name, help);
+    for (const ClusterView& cluster : shared) {
+      text.sample(fmt::format(R"(cluster="{}")", cluster.name), read(*cluster.shared));
+    }
+  };
+  add("sinkd_cluster_joined",
+      "0 while its coordinator is out of reach or refuses this daemon, else 1.",
+      [](const SharedCluster& cluster) { return !cluster.trouble(); });
+  add("sinkd_cluster_members", "Daemons that share the cluster, as far as this one knows.",
+      [](const SharedCluster& cluster) { return cluster.board().members().size(); });
 }
 
 void add_daemon(MetricsText& text, const Journal& journal, const Administration& administration) {
@@ -176,6 +192,7 @@ http::Document scrape(const Surroundings& around, const Supervisor& supervisor,
   MetricsText text;
   add_sinks(text, supervisor);
   add_streams(text, supervisor);
+  add_clusters(text, around.membership);
   add_daemon(text, around.journal, administration);
   add_process_metrics(text);
   return {.type = MetricsText::content_type, .text = text.take()};

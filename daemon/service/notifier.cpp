@@ -112,7 +112,7 @@ std::string Notifier::status() const {
   if (first_failing != nullptr) {
     cause = fmt::format("; {}: {}", first_failing->name, first_failing->state.last_error);
   }
-  const std::optional<Error> trouble = around_.journal.trouble();
+  const std::optional<Error> trouble = around_.trouble();
   return census("sink", sinks) + (streams.empty() ? "" : "; " + census("stream", streams)) +
          (trouble ? "; " + trouble->cause : "") + cause;
 }

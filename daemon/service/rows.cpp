@@ -48,15 +48,15 @@ json::value value_of(const SqlValue& value, const std::string& column) {
   return real != nullptr && std::isfinite(*real) ? json::value(*real) : json::value();
 }
 
-void add_vitals(const Runner& job, json::object& row) {
-  const Health& health = job.vitals().health();
-  row["rate"] = std::llround(std::ceil(job.vitals().messages_per_second()));
-  row["warnings"] = json::value_from(health.warnings);
-  row["retained_bytes"] = health.retained_bytes;
-  row["held_deleted_bytes"] = health.held_deleted_bytes;
-  row["activity"] = text_or_null(job.activity());
+void add_glance(const Runner& job, const Glance& glance, json::object& row) {
+  row["rate"] = glance.rate;
+  row["warnings"] = json::value_from(glance.warnings);
+  row["retained_bytes"] = glance.retained_bytes;
+  row["held_deleted_bytes"] = job.vitals().health().held_deleted_bytes;
+  row["activity"] = text_or_null(glance.activity);
+  row["kept_here"] = !job.standing_by();
   json::array& copies = row["snapshot"].emplace_array();
-  for (const CopyProgress& copy : health.copies) {
+  for (const CopyProgress& copy : glance.copies) {
     copies.push_back({{"table", copy.table},
                       {"rows", copy.rows},
                       {"rows_estimated", copy.rows_estimated},
@@ -89,8 +89,9 @@ json::object status_row(const SinkRecord& record) {
 
 json::object status_row(const Sink& sink) {
   json::object row = status_row(sink.record());
-  add_vitals(sink, row);
-  row["blocked"] = sink.blocked();
+  const Glance glance = sink.glance();
+  add_glance(sink, glance, row);
+  row["blocked"] = glance.blocked;
   return row;
 }
 
@@ -126,8 +127,9 @@ json::object status_row(const StreamRecord& run) {
 json::object status_row(const Stream& stream) {
   json::object row = status_row(stream.record());
   row["elapsed_ms"] = stream.elapsed().count();
-  row["events_staged"] = events_in(stream.record().tally) + stream.uncommitted();
-  add_vitals(stream, row);
+  const Glance glance = stream.glance();
+  row["events_staged"] = events_in(stream.record().tally) + glance.uncommitted;
+  add_glance(stream, glance, row);
   return row;
 }
 
@@ -185,10 +187,19 @@ json::object event_row(const StreamTransition& transition) {
 }
 
 json::object cluster_row(const ClusterView& cluster) {
-  return {{"name", cluster.name},
-          {"replicas", cluster.replicas.size()},
-          {"configured_replicas", cluster.configured_replicas},
-          {"replica_ids", json::value_from(cluster.replicas)}};
+  json::object row{{"name", cluster.name},
+                   {"replicas", cluster.replicas.size()},
+                   {"configured_replicas", cluster.configured_replicas},
+                   {"replica_ids", json::value_from(cluster.replicas)}};
+  if (cluster.shared != nullptr) {
+    json::array& members = row["members"].emplace_array();
+    for (const auto& [member, offer] : cluster.shared->board().members()) {
+      members.push_back({{"node", printable(offer.node)},
+                         {"replica_ids", json::value_from(offer.replicas)},
+                         {"leader", member == cluster.shared->leader()}});
+    }
+  }
+  return row;
 }
 
 json::object log_row(const LogEntry& entry) {

@@ -184,10 +184,11 @@ tests:
         exp_samples:
           - { labels: '{alertname="SinkdWarning", sink="missing"}', value: 15 }
 
-  - name: a refused reload and an unwritable database alert unless they are mended soon
+  - name: a refused reload, an unwritable database and a lost cluster alert unless they are mended soon
     interval: 1m
     input_series:
       - { series: sinkd_config_last_reload_successful, values: 1 0x3 1x4 0x9 1x9 }
+      - { series: sinkd_cluster_joined, values: 1 0x3 1x4 0x9 1x9 }
       - { series: sinkd_state_database_writable, values: 1 0x3 1x4 0x9 1x9 }
     promql_expr_test:
       - expr: *minutes
@@ -195,6 +196,7 @@ tests:
         exp_samples:
           - { labels: '{alertname="SinkdReloadFailed"}', value: 5 }
           - { labels: '{alertname="SinkdStateDatabaseUnwritable"}', value: 5 }
+          - { labels: '{alertname="SinkdOutOfCluster"}', value: 5 }
 
   - name: a daemon that is down or keeps restarting alerts, but not one restart or another program
     interval: 1m

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from harness import Daemon, Database, Kafka, LogFile, Sink, TableSink, unique_name
+from harness.cluster import Cluster
 from harness.copy import Copy
 from harness.iceberg import Lake
 from harness.iceberg_sink import LogToIceberg, TablesToIceberg
@@ -339,3 +340,14 @@ def lines(lake: Lake, daemon: Daemon, folder: Path) -> Iterator[LogToIceberg]:
 def mirror(lake: Lake, daemon: Daemon, database: Database) -> TablesToIceberg:
     """A sink from `database` into `lake`."""
     return TablesToIceberg(daemon, lake, database)
+
+
+@pytest.fixture
+def cluster(
+    new_daemon: Callable[[], Daemon],
+    kafka: Kafka,
+    database: Database,
+    databases_to_drop: list[Database],
+) -> Cluster:
+    databases_to_drop.append(Database(database.server))
+    return Cluster(new_daemon, kafka, database, databases_to_drop[-1])

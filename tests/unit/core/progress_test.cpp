@@ -76,7 +76,8 @@ TEST_F(SupervisedSink, NoticesThatOneEntryOfItsProgressIsGone) {
   systems.progress.erase("source/next");
   start();
   EXPECT_THAT(state().error, HasSubstr("partly gone"));
-  EXPECT_TRUE(has_problem(check_jobs({plan}, {}, daemon->around.host, disk.intent).at(0).second));
+  EXPECT_TRUE(
+      has_problem(check_jobs({plan}, {}, {}, daemon->around.host, disk.intent).at(0).second));
   EXPECT_THAT(systems.records, ElementsAre("a"));
 }
 
@@ -118,7 +119,8 @@ TEST_F(SupervisedSink, WithoutASnapshotOnlyTheFirstStartSkips) {
 TEST_F(SupervisedSink, AnEditedTopicStallsItAndFailsItsCheck) {
   start();
   plan.destination.fixed["topic"] = "elsewhere";
-  EXPECT_TRUE(has_problem(check_jobs({plan}, {}, daemon->around.host, disk.intent).at(0).second));
+  EXPECT_TRUE(
+      has_problem(check_jobs({plan}, {}, {}, daemon->around.host, disk.intent).at(0).second));
   start();
   EXPECT_THAT(state().error, HasSubstr("`topic` of 'app' was edited from 'app' to 'elsewhere'"));
   plan.destination.fixed["topic"] = "app";

@@ -43,13 +43,14 @@ Result<Saved> FakeDisk::save(const Changes& changes) {
   return Saved{.more_to_forget = changes.forget_before && --steps_to_forget > 0};
 }
 
-TestDaemon::TestDaemon(ManualLoop& loop, FakeDisk& disk, const Owner& self)
+TestDaemon::TestDaemon(ManualLoop& loop, FakeDisk& disk, const Owner& self, const std::string& node,
+                       ForumPlans forums)
     : journal(loop, std::bind_front(&FakeDisk::save, &disk), JobContext().log),
-      membership(journal, "web", disk.intent),
+      membership(loop, journal, {.node = node, .self = self}, disk.intent, std::move(forums)),
       around{.loop = loop,
              .journal = journal,
              .membership = membership,
-             .host = {.node = "web", .self = self},
+             .host = {.node = node, .self = self},
              .scrub = [](std::string_view text) { return std::string(text); },
              .chance = [] { return 0.0; }},
       supervisor(around, records_on(disk)) {}

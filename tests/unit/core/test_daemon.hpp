@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "core/supervisor/local_membership.hpp"
 #include "core/supervisor/supervisor.hpp"
 #include "tests/unit/core/fakes.hpp"
 
@@ -24,10 +23,11 @@ struct FakeDisk {
 
 /// The real supervisor, as one run of a daemon. Destroying it is a kill -9.
 struct TestDaemon {
-  TestDaemon(ManualLoop& loop, FakeDisk& disk, const Owner& self);
+  TestDaemon(ManualLoop& loop, FakeDisk& disk, const Owner& self, const std::string& node = "web",
+             ForumPlans forums = {});
 
   Journal journal;
-  LocalMembership membership;
+  Membership membership;
   Surroundings around;
   Supervisor supervisor;
 };

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <variant>
+
+#include "core/store/records.hpp"
+
+namespace sinkd {
+
+/// What only the daemon that runs a job knows, beyond its record.
+struct Glance {
+  std::uint64_t rate = 0;  ///< Messages a second.
+  std::vector<std::string> warnings;
+  std::string activity;
+  std::vector<CopyProgress> copies;
+  std::uint64_t retained_bytes = 0;
+  std::uint64_t uncommitted = 0;  ///< Of a stream's events.
+  bool blocked = false;           ///< A record is in a sink's way, which `skip` would reject.
+  std::optional<WallTime> caught_up_at;
+};
+
+/// All that a job's keeper tells the other members, so that they can show it, and take it over.
+struct Standing {
+  std::variant<SinkRecord, StreamRecord> record;  ///< Its number means nothing to them.
+  Glance glance;
+  std::string fingerprint;
+  bool paused_by_user = false;
+  std::uint64_t epoch = 0;
+};
+
+}  // namespace sinkd
