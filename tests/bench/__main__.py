@@ -23,6 +23,7 @@ from bench import (
 )
 from bench.iceberg import commits, speed, upserts
 from bench.measure import describe_machine
+from bench.scale import failover, sinks, tables, verify
 from bench.servers import fast_kafka
 from bench.targets import latest_ratios
 from harness.daemon import ROOT
@@ -109,6 +110,22 @@ def measure_service(folder: Path, options: Namespace) -> list[str]:
     return misses
 
 
+def measure_scale(folder: Path, options: Namespace) -> list[str]:
+    misses = []
+    for part in options.only:
+        with fast_kafka(folder) as kafka:
+            match part:
+                case "sinks":
+                    misses += sinks.measure(folder, kafka, options.sinks, options.idle)
+                case "tables":
+                    tables.measure(folder, kafka, options.tables, options.idle)
+                case "failover":
+                    misses += failover.measure(folder, kafka, options.rounds)
+                case "verify":
+                    misses += verify.measure(folder, kafka, options.rows, options.rounds)
+    return misses
+
+
 def draw_chart(_folder: Path, _options: Namespace) -> list[str]:
     chart.draw(latest_ratios(), ROOT / "docs/performance.svg")
     return []
@@ -148,6 +165,8 @@ def parse_workloads() -> list[Namespace]:
     add("tenfold", measure_tenfold, *tenfold.PARTS, lines=LINES, rows=ROWS, changes=CHANGES)
     service = {"rows": 1_000_000, "rounds": ROUNDS, "backlog": 500_000, "idle": 15}
     add("service", measure_service, "history", "memory", **service)
+    scale = {"sinks": 200, "tables": 1000, "rows": 1_000_000, "rounds": ROUNDS, "idle": 20}
+    add("scale", measure_scale, "sinks", "tables", "failover", "verify", **scale)
     add("chart", draw_chart)
     commands = [sys.argv[1:]] if sys.argv[1:] else [[name] for name in workloads.choices]
     return [parser.parse_args(command) for command in commands]

@@ -1,0 +1,1 @@
+"""Many sinks, many tables, failover and `verify`."""

@@ -1,0 +1,1 @@
+"""Faults against three daemons and real servers: what scripts/chaos runs."""
