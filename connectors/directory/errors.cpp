@@ -11,17 +11,6 @@
 
 namespace sinkd::directory {
 
-Error passing_error(std::string cause, std::vector<std::string> hints) {
-  return {.system = system_name, .cause = std::move(cause), .hints = std::move(hints)};
-}
-
-Error lasting_error(std::string cause, std::vector<std::string> hints) {
-  return {.system = system_name,
-          .cause = std::move(cause),
-          .hints = std::move(hints),
-          .recovery = Recovery::needs_operator};
-}
-
 Error cannot(std::string_view verb, const std::filesystem::path& path, int number) {
   // The names of our own files are new at each attempt, and would make the failure look new too.
   std::string place = printable(path.native());

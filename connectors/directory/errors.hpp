@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/model/error.hpp"
 
@@ -11,11 +10,8 @@ namespace sinkd::directory {
 
 inline constexpr auto system_name = "files";
 
-/// A failure that may pass by itself.
-Error passing_error(std::string cause, std::vector<std::string> hints = {});
-
-/// A failure that stays until someone acts.
-Error lasting_error(std::string cause, std::vector<std::string> hints = {});
+inline constexpr ErrorMaker passing_error{system_name, Recovery::retry};
+inline constexpr ErrorMaker lasting_error{system_name, Recovery::needs_operator};
 
 /// `number` is an `errno`. `verb` is what could not be done to the path: "write".
 Error cannot(std::string_view verb, const std::filesystem::path& path, int number);

@@ -9,17 +9,8 @@
 
 namespace sinkd::kafka {
 
-/// A failure that may pass by itself.
-inline Error passing_error(std::string cause, std::vector<std::string> hints = {}) {
-  return {.system = "kafka", .cause = std::move(cause), .hints = std::move(hints)};
-}
-
-/// A failure that stays until someone acts.
-inline Error lasting_error(std::string cause, std::vector<std::string> hints = {}) {
-  Error error = passing_error(std::move(cause), std::move(hints));
-  error.recovery = Recovery::needs_operator;
-  return error;
-}
+inline constexpr ErrorMaker passing_error{"kafka", Recovery::retry};
+inline constexpr ErrorMaker lasting_error{"kafka", Recovery::needs_operator};
 
 inline Finding warning(const std::string& text, std::vector<std::string> hints) {
   return {.severity = Severity::warning, .text = "kafka: " + text, .hints = std::move(hints)};

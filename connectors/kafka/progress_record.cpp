@@ -21,16 +21,11 @@ int version_of(const std::string& value) {
   return marked ? version : 0;
 }
 
-Error unreadable(std::string_view key, int version) {
-  if (version > format_version) {
-    return lasting_error(fmt::format("the progress record '{}' has format version {}, which is "
-                                     "newer than this sinkd's {}",
-                                     printable(key), version, format_version),
-                         {"Run the newer sinkd that wrote it"});
-  }
-  return lasting_error(
-      fmt::format("the progress record '{}' was not written by sinkd", printable(key)),
-      {"Keep other writers off the progress topic, and remove that record with a tombstone"});
+Error too_new(std::string_view key, int version) {
+  return lasting_error(fmt::format("the progress record '{}' has format version {}, which is "
+                                   "newer than this sinkd's {}",
+                                   printable(key), version, format_version),
+                       {"Run the newer sinkd that wrote it"});
 }
 
 }  // namespace
@@ -53,10 +48,12 @@ std::optional<ProgressRecordKey> split_progress_record_key(std::string_view key)
 
 Result<Progress> decode_progress(Progress record_values, std::string_view job) {
   for (auto& [entry, value] : record_values) {
-    if (const int version = version_of(value); version != format_version) {
-      return fail(unreadable(progress_record_key(job, entry), version));
+    const int version = version_of(value);
+    if (version > format_version) {
+      return fail(too_new(progress_record_key(job, entry), version));
     }
-    value.erase(0, value.find(' ') + 1);
+    // What is garbled breaks the ledger's seal, and so stalls the job in a way that `reset` mends.
+    value = version == format_version ? value.substr(value.find(' ') + 1) : "";
   }
   return record_values;
 }

@@ -22,7 +22,8 @@ std::string progress_record_value(std::string_view value);
 /// Nothing if the record is no job's.
 std::optional<ProgressRecordKey> split_progress_record_key(std::string_view key);
 
-/// Takes the latest record value of each entry. Fails on one that it does not understand.
+/// Takes the latest record value of each entry. One that is garbled reads as empty, and one of a
+/// newer version fails.
 Result<Progress> decode_progress(Progress record_values, std::string_view job);
 
 }  // namespace sinkd::kafka

@@ -17,13 +17,12 @@ class Consumption {
  public:
   Consumption(const Client& client, TopicHandle topic,
               const std::map<Partition, std::int64_t>& ends)
-      : client_(client), topic_(std::move(topic)) {
+      : topic_(std::move(topic)), queue_(rd_kafka_queue_new(client.handle())) {
     for (const auto& [partition, end] : ends) {
       if (end > 0) {
         rd_kafka_consume_start_queue(topic_.get(), partition.second, RD_KAFKA_OFFSET_BEGINNING,
                                      queue_.get());
-        rd_kafka_topic_partition_list_add(started_.get(), partition.first.c_str(),
-                                          partition.second);
+        started_.push_back(partition.second);
         unread_[partition.second].end = end;
       }
     }
@@ -31,8 +30,8 @@ class Consumption {
   Consumption(const Consumption&) = delete;
   Consumption& operator=(const Consumption&) = delete;
   ~Consumption() {
-    for (const auto& it : std::span(started_->elems, started_->cnt)) {
-      rd_kafka_consume_stop(topic_.get(), it.partition);
+    for (const std::int32_t partition : started_) {
+      rd_kafka_consume_stop(topic_.get(), partition);
     }
   }
 
@@ -50,9 +49,6 @@ class Consumption {
     for (rd_kafka_message_t* message : std::span(messages_.data(), std::max<ssize_t>(count, 0))) {
       fine = fine ? hear(*message, scan) : fine;
       rd_kafka_message_destroy(message);
-    }
-    if (count <= 0) {
-      pass_markers();
     }
     return fine ? Result<bool>(count > 0) : fail(fine.error());
   }
@@ -82,20 +78,9 @@ class Consumption {
     return is_record && message.offset < end ? scan.take(message) : Result<>();
   }
 
-  /// No message tells of the markers that end transactions.
-  void pass_markers() {
-    rd_kafka_position(client_.handle(), started_.get());
-    for (const auto& it : std::span(started_->elems, started_->cnt)) {
-      if (unread_.contains(it.partition) && it.offset >= unread_[it.partition].end) {
-        unread_.erase(it.partition);
-      }
-    }
-  }
-
-  const Client& client_;
   TopicHandle topic_;
-  Handle<rd_kafka_queue_t, rd_kafka_queue_destroy> queue_{rd_kafka_queue_new(client_.handle())};
-  PartitionsHandle started_{rd_kafka_topic_partition_list_new(0)};
+  Handle<rd_kafka_queue_t, rd_kafka_queue_destroy> queue_;
+  std::vector<std::int32_t> started_;
   std::map<std::int32_t, Rest> unread_;
   std::array<rd_kafka_message_t*, messages_at_once> messages_{};
 };
@@ -113,7 +98,6 @@ std::vector<Partition> partitions_of(const TopicState& topic) {
 
 Result<bool> scan_topic(const Client& client, const TopicState& topic, const TopicScan& scan,
                         Call& call) {
-  using Clock = std::chrono::steady_clock;
   const auto ends =
       end_offsets(client, partitions_of(topic), RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED, call);
   auto handle = ends ? client.topic(topic.name) : fail(ends.error());
@@ -122,14 +106,14 @@ Result<bool> scan_topic(const Client& client, const TopicState& topic, const Top
   }
   Consumption consumption(client, std::move(*handle), *ends);
   const Wait wait(client, call, fmt::format("read topic '{}'", topic.name));
-  for (Instant heard_at = Clock::now(); !consumption.ended();) {
+  for (Instant heard_at = std::chrono::steady_clock::now(); !consumption.ended();) {
     const Result<bool> heard = consumption.advance(scan, wait.step_ms(Duration(10)));
     if (!heard) {
       return heard;
     }
-    heard_at = *heard ? Clock::now() : heard_at;
+    heard_at = *heard ? std::chrono::steady_clock::now() : heard_at;
     if (!consumption.ended() && consumption.is_held_up() &&
-        Clock::now() - heard_at > scan.patience()) {
+        std::chrono::steady_clock::now() - heard_at > scan.patience()) {
       return false;
     }
     if (!call.stopped() && (*heard || consumption.is_held_up())) {

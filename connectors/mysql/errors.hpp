@@ -17,17 +17,8 @@ using sql::parse_number;
 
 using Errors = std::vector<Error>;
 
-/// A failure that may pass by itself.
-inline Error passing_error(std::string cause, Names hints = {}) {
-  return {.system = "mysql", .cause = std::move(cause), .hints = std::move(hints)};
-}
-
-/// A failure that stays until someone acts.
-inline Error lasting_error(std::string cause, Names hints = {}) {
-  Error error = passing_error(std::move(cause), std::move(hints));
-  error.recovery = Recovery::needs_operator;
-  return error;
-}
+inline constexpr ErrorMaker passing_error{"mysql", Recovery::retry};
+inline constexpr ErrorMaker lasting_error{"mysql", Recovery::needs_operator};
 
 inline Error too_slow(std::string cause) {
   return passing_error(

@@ -13,17 +13,8 @@ namespace sinkd::postgres {
 
 using Errors = std::vector<Error>;
 
-/// A failure that may pass by itself.
-inline Error passing_error(std::string cause, std::vector<std::string> hints = {}) {
-  return {.system = "postgres", .cause = std::move(cause), .hints = std::move(hints)};
-}
-
-/// A failure that stays until someone acts.
-inline Error lasting_error(std::string cause, std::vector<std::string> hints = {}) {
-  Error error = passing_error(std::move(cause), std::move(hints));
-  error.recovery = Recovery::needs_operator;
-  return error;
-}
+inline constexpr ErrorMaker passing_error{"postgres", Recovery::retry};
+inline constexpr ErrorMaker lasting_error{"postgres", Recovery::needs_operator};
 
 inline Error not_a_primary() {
   return passing_error("the server is a standby, or is recovering",

@@ -142,4 +142,17 @@ DestinationPlan Writing::plan(std::string system, std::string id_prefix) const {
           .longest_commit_interval = std::chrono::seconds(30)};
 }
 
+Error unknown_layout(const ErrorMaker& error, std::string_view table, std::string_view job,
+                     std::string_view found) {
+  const std::string rows = fmt::format("the progress of '{}' in {}", job, table);
+  if (parse_number<int>(found) > 1) {
+    return error(
+        fmt::format("{} has format version {}, and this release reads version 1", rows, found),
+        {"Run the newer release of sinkd that wrote it."});
+  }
+  return error(
+      fmt::format("{} is corrupt: its `_format` is no version", rows),
+      {"Restore those rows. Or delete them, and start over with `sinkd reset` or `--fresh`."});
+}
+
 }  // namespace sinkd::sql

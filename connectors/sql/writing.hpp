@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "config/connector.hpp"
 #include "connectors/sql/fold.hpp"
 #include "connectors/sql/words.hpp"
 #include "core/model/structure.hpp"
+#include "core/model/text.hpp"
 
 namespace sinkd::sql {
 
@@ -50,5 +52,32 @@ struct Writing {
   TableName table;  ///< With its placeholders.
   std::vector<std::pair<config::TablePattern, std::optional<TableName>>> overrides;
 };
+
+/// Refuses a job's rows in the progress table, whose `_format` is `found`.
+Error unknown_layout(const ErrorMaker& error, std::string_view table, std::string_view job,
+                     std::string_view found);
+
+/// Objects if several source tables have this target: their keys would collide, and truncating one
+/// would empty both.
+template <typename Site, typename Object>
+void examine_sharing(const Site& site, const Writing& settings, const TableName& target,
+                     std::string_view shown_as, const Object& object) {
+  std::set<std::string> sources;
+  for (const auto& other : site.targets) {
+    if (other.name == target) {
+      sources.insert(other.table->full_name());
+    }
+  }
+  for (const auto& [table, memory] : site.memories) {
+    if (memory.target == target) {
+      sources.insert(table);
+    }
+  }
+  if (sources.size() > 1 && settings.uses_keys()) {
+    object(fmt::format("{} would all go into {}", printable(joined(sources)), shown_as),
+           Names{"Put {schema} and {table} in `table`, or name each target in `overrides`.",
+                 "To gather their rows in one table, set `envelope: append`."});
+  }
+}
 
 }  // namespace sinkd::sql

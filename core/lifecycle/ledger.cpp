@@ -75,7 +75,7 @@ std::unexpected<Error> lost_progress(const JobPlan& plan, std::string_view how) 
        .cause = fmt::format("the progress of '{}' {}, so going on would repeat or lose data",
                             plan.name, how),
        .hints = {"If the connection now points at another server, or at another place for the "
-                 "progress, put it back.",
+                 "progress, put it back. Or restore the progress together with the data.",
                  fmt::format("Otherwise run `sinkd {}` to start over, or `sinkd reset "
                              "{} --from-now --yes` to skip to the present.",
                              command_to_start_over(plan), plan.name)},
@@ -143,11 +143,6 @@ std::string Ledger::seal() const {
 }
 
 Result<> Ledger::admit(const JobPlan& plan, std::uint64_t witnessed) const {
-  if (generation() < witnessed) {
-    return lost_progress(plan, entries_.contains(generation_key)
-                                   ? "dates from before its last reset"
-                                   : "is gone, although it has committed before");
-  }
   if (number(text(version_key)) > format_version) {
     return fail({.system = "sinkd",
                  .cause = fmt::format("the progress of '{}' has format version {}, and this "
@@ -155,6 +150,18 @@ Result<> Ledger::admit(const JobPlan& plan, std::uint64_t witnessed) const {
                                       plan.name, text(version_key), format_version),
                  .hints = {"Run the newer release of sinkd that wrote it."},
                  .recovery = Recovery::needs_operator});
+  }
+  // Damage can pass for any of the other objections.
+  const Result<> fitting = fits(plan, witnessed);
+  const Result<> sealed = fitting ? fitting : verify_seal(plan);
+  return sealed ? fitting : sealed;
+}
+
+Result<> Ledger::fits(const JobPlan& plan, std::uint64_t witnessed) const {
+  if (generation() < witnessed) {
+    return lost_progress(plan, entries_.contains(generation_key)
+                                   ? "dates from before its last reset"
+                                   : "is gone, although it has committed before");
   }
   for (const auto& [name, value] : fixed_settings(plan)) {
     const std::string committed = text(fixed_prefix + name);
@@ -175,7 +182,7 @@ Result<> Ledger::admit(const JobPlan& plan, std::uint64_t witnessed) const {
 
 Result<> Ledger::verify_seal(const JobPlan& plan) const {
   if (!entries_.empty() && seal() != seal_text(checksum_)) {
-    return lost_progress(plan, "is partly gone or altered");
+    return lost_progress(plan, "is corrupt: entries are damaged, altered or gone");
   }
   return {};
 }

@@ -68,7 +68,7 @@ class Ledger {
   /// Fails where going on from here would lose or repeat data.
   /// `witnessed` is the last generation that this daemon has seen committed, or 0.
   [[nodiscard]] Result<> admit(const JobPlan& plan, std::uint64_t witnessed) const;
-  /// Fails if entries have gone missing.
+  /// Fails if entries have changed or gone missing.
   [[nodiscard]] Result<> verify_seal(const JobPlan& plan) const;
 
   // Each of these changes the ledger at once, and adds to what `take_changes` returns.
@@ -91,6 +91,7 @@ class Ledger {
   Delta take_changes();
 
  private:
+  [[nodiscard]] Result<> fits(const JobPlan& plan, std::uint64_t witnessed) const;
   [[nodiscard]] std::string text(std::string_view key) const;
   void put(const std::string& key, const std::optional<std::string>& value);
 

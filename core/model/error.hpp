@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <expected>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,17 @@ struct Error {
 
   [[nodiscard]] std::string text() const { return system + ": " + cause; }
   bool operator==(const Error&) const = default;
+};
+
+/// Makes a connector's errors: a `passing_error` may go by itself, a `lasting_error` stays until
+/// someone acts.
+struct ErrorMaker {
+  std::string_view system;
+  Recovery recovery = Recovery::retry;
+
+  Error operator()(std::string cause, std::vector<std::string> hints = {}) const {
+    return {std::string(system), std::move(cause), std::move(hints), recovery};
+  }
 };
 
 template <typename T = void>

@@ -16,6 +16,14 @@ Error sqlite_error(std::string cause) {
   return {.system = "sqlite", .cause = std::move(cause)};
 }
 
+Error damaged(std::string_view how) {
+  Error error = sqlite_error(fmt::format("it is damaged: {}", printable(how)));
+  error.hints = {
+      "With the daemon stopped, move sinkd.db, sinkd.db-wal and sinkd.db-shm away, or restore them "
+      "from a backup. That loses history, pauses and scaling, and never progress."};
+  return error;
+}
+
 Error too_large(std::string_view what, std::size_t limit, std::string hint) {
   Error error = sqlite_error(fmt::format("{} is larger than {}", what, size_text(limit)));
   error.hints.push_back(std::move(hint));
@@ -137,6 +145,18 @@ Result<> Database::transaction(const std::function<void()>& work) {
   return outcome();
 }
 
+void Database::inspect() {
+  for (const SqlRow& row : run("PRAGMA quick_check(1)").rows) {
+    if (const auto& verdict = std::get<std::string>(row.at(0)); verdict != "ok") {
+      failure_ = damaged(verdict.substr(verdict.rfind('\n') + 1));
+    }
+  }
+}
+
+void Database::leave_untouched() {
+  sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+}
+
 void Database::move_into_memory() {
   sqlite3* opened = nullptr;
   note(sqlite3_open(":memory:", &opened));
@@ -200,6 +220,8 @@ Relation Database::collect(sqlite3_stmt* statement) {
 void Database::note(int code) {
   if (code == SQLITE_AUTH || code == SQLITE_READONLY) {
     failure_ = sqlite_error(std::string(sqlite3_errmsg(handle_.get())) + ": access is read-only");
+  } else if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+    failure_ = damaged(sqlite3_errmsg(handle_.get()));
   } else if (code == SQLITE_TOOBIG) {
     failure_ = row_too_large(handle_.get());
   } else if (code == SQLITE_NOMEM && sqlite3_hard_heap_limit64(-1) > 0) {

@@ -47,6 +47,10 @@ class Database {
   /// Keeps all that `work` runs, or nothing.
   Result<> transaction(const std::function<void()>& work);
 
+  /// Reads every page, and fails if one is damaged.
+  void inspect();
+  /// Closing will not fold the write-ahead log into the file.
+  void leave_untouched();
   /// From now on it works on a private copy. It fails like `run`.
   void move_into_memory();
 

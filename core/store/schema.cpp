@@ -100,6 +100,9 @@ Result<> migrate(Database& database, std::size_t version) {
 
 Result<> prepare(Database& database, Database::Access access) {
   const Relation answer = database.run("PRAGMA user_version");
+  if (access == Database::Access::write) {
+    database.inspect();
+  }
   if (Result<> read = database.outcome(); !read) {
     return read;
   }
@@ -135,12 +138,13 @@ Result<Database> open_state_database(const std::filesystem::path& state_dir,
   if (prepared) {
     return database;
   }
+  if (database) {
+    database->leave_untouched();
+  }
   Error error = prepared.error();
   error.cause = fmt::format("cannot open {}: {}", file.string(), error.cause);
   if (error.hints.empty()) {
-    error.hints = {
-        "Check the state folder's permissions and free space. A damaged sinkd.db can be moved "
-        "away: that loses history, pauses and scaling, and never progress."};
+    error.hints = {"Check the state folder's permissions and free space."};
   }
   return fail(std::move(error));
 }

@@ -99,13 +99,13 @@ std::optional<Error> Journal::trouble() const {
   if (!failure_ && !hung) {
     return std::nullopt;
   }
-  return Error{
-      .system = "sinkd",
-      .cause = "cannot write the state database: " +
-               (hung ? "the disk does not answer" : failure_.value_or(Error{}).cause),
-      .hints = {fmt::format("Free or repair the state folder's disk. Delivery goes on, and "
-                            "history waits in memory; {} rows have been given up.",
-                            discarded_)}};
+  Error error = hung ? Error{.cause = "the disk does not answer"} : failure_.value_or(Error{});
+  error.system = "sinkd";
+  error.cause.insert(0, "cannot write the state database: ");
+  error.hints.push_back(fmt::format(
+      "{}Delivery goes on, and history waits in memory; {} rows have been given up.",
+      error.hints.empty() ? "Free or repair the state folder's disk. " : "", discarded_));
+  return error;
 }
 
 void Journal::changed(Duration within) {

@@ -64,9 +64,11 @@ void Opening::on_peeked(Presence owner_is) {
 
 void Opening::yield(Tenure::Verdict verdict, Presence owner_is) {
   Error error = rival_error(flow_.ledger, flow_.plan, terms_.host.self);
-  // A peek that is behind still shows the dead daemon from which this one took over.
-  if (owner_is == Presence::unknown &&
-      !belongs_to_another_host(flow_.ledger, flow_.plan, terms_.host.self)) {
+  if (belongs_to_another_host(flow_.ledger, flow_.plan, terms_.host.self)) {
+    const Result<> sealed = flow_.ledger.verify_seal(flow_.plan);
+    error = sealed ? error : sealed.error();  // The other host may be mere garbage.
+  } else if (owner_is == Presence::unknown) {
+    // A peek that is behind still shows the dead daemon from which this one took over.
     error.recovery = Recovery::retry;
   }
   if (verdict == Tenure::Verdict::yield) {

@@ -1,6 +1,5 @@
 """A job from each source into each destination, and the daemons' configurations."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import cycle
@@ -15,8 +14,6 @@ from harness.iceberg_values import assert_same_rows
 from harness.mysql import Schema
 from harness.sink import Keys
 from testbed.s3 import ACCESS_KEY_ID, REGION, SECRET_ACCESS_KEY, s3_properties
-
-COORDINATED = bool(os.environ.get("COORDINATED"))
 
 _IMPATIENT: Keys = {"stall_after": "10s", "retry": {"initial": "200ms", "max": "1s"}}
 _AS_STREAM: Keys = {"mode": "cdc", "autostart": True, "retry_for": "1d"}
@@ -67,30 +64,22 @@ class Jobs:
         hosts = cycle(world.hosts)
         for kind, destination in self._destinations().items():
             host = next(hosts)
-            for name, source in (("log", self._logs[host]), *self.shops.items()):
+            sources: dict[str, Log | Shop] = {"log": self._logs[host], **self.shops}
+            for name, source in sources.items():
                 self.all.append(Job(f"{name}_to_{kind}", source, destination, host))
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         with ExitStack() as writers:
-            for source in (*self._logs.values(), *self.shops.values()):
+            for source in dict.fromkeys(job.source for job in self.all):
                 writers.enter_context(source.writing())
             yield
 
     def config(self, host: Host) -> dict[str, Any]:
-        jobs = [
-            job
-            for job in self.all
-            if job.host is host or (COORDINATED and isinstance(job.source, Shop))
-        ]
+        jobs = [job for job in self.all if job.host is host or isinstance(job.source, Shop)]
         return {
             "node": host.name,
-            "clusters": {
-                "shared": {
-                    "replicas": 1,
-                    **({"coordination": {"connection": "kafka"}} if COORDINATED else {}),
-                }
-            },
+            "clusters": {"shared": {"replicas": 1, "coordination": {"connection": "kafka"}}},
             "connections": self._connections(host),
             "sinks": {job.name: job.definition() for job in jobs if job.name not in _STREAMS},
             "streams": {job.name: job.definition() for job in jobs if job.name in _STREAMS},

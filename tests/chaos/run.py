@@ -1,6 +1,5 @@
 """One run: start, break, mend, catch up, compare."""
 
-import os
 import time
 from pathlib import Path
 
@@ -25,8 +24,7 @@ def run(folder: Path, seed: int, faults: int, minutes: float) -> None:
         try:
             _weather(world, jobs, seed, faults, time.monotonic() + minutes * 60)
             at_once(lambda job: job.host.daemon.catch_up(job.name, timeout=RECOVERY_S), jobs.all)
-            if os.environ.get("VERIFY"):
-                at_once(lambda job: job.host.daemon.run("verify", job.name), jobs.all)
+            at_once(lambda job: job.host.daemon.run("verify", job.name), jobs.all)
         except AssertionError as failure:
             raise AssertionError(f"{failure}\n{_statuses(world)}") from failure
         # Maintenance goes on in an idle job, and would remove files under the outside reader.

@@ -1,5 +1,6 @@
 """What every destination promises. A new one adds a class here, and its name to `target`."""
 
+import re
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -14,6 +15,9 @@ from harness.sink import QUICK
 from testbed import ApiKey, spawn, temporary_postgres
 from testbed.catalog_relay import is_commit
 from testbed.tcp_relay import TcpRelay
+
+GARBAGE = "garbage"
+GARBLE_PROGRESS = f"UPDATE _sinkd_progress p SET value = '{GARBAGE}' WHERE p.key LIKE '%/%'"
 
 
 def after_changes(changes):
@@ -55,6 +59,16 @@ class IntoKafka:
     def make_strict(self):
         """A topic takes records of up to 1 MB as it is."""
 
+    def progress(self):
+        records = self.kafka.read(self.connections["target"]["progress_topic"])
+        return {record.key: record.value for record in records}
+
+    def garble_progress(self):
+        producer = self.kafka.producer()
+        for key in self.progress():
+            producer.produce(self.connections["target"]["progress_topic"], key=key, value=GARBAGE)
+        assert producer.flush() == 0
+
     @contextmanager
     def losing_an_answer(self, daemon, *, crash):
         lost = self.relay.lose_reply(ApiKey.END_TXN, then=daemon.kill if crash else lambda: None)
@@ -79,6 +93,12 @@ class IntoPostgres:
 
     def make_strict(self):
         self.database.execute("CREATE TABLE copied (id int, item varchar(20), due date, _op text)")
+
+    def progress(self):
+        return self.database.rows("SELECT * FROM _sinkd_progress WHERE key <> '_writer' ORDER BY 2")
+
+    def garble_progress(self):
+        self.database.execute(GARBLE_PROGRESS)
 
     @contextmanager
     def losing_an_answer(self, daemon, *, crash):
@@ -121,6 +141,12 @@ class IntoMysql:
     def make_strict(self):
         self.schema.execute("CREATE TABLE copied (id int, item varchar(20), due date, _op text)")
 
+    def progress(self):
+        return self.schema.rows("SELECT * FROM _sinkd_progress WHERE `key` <> '_writer' ORDER BY 2")
+
+    def garble_progress(self):
+        self.schema.execute(GARBLE_PROGRESS)
+
     @contextmanager
     def losing_an_answer(self, daemon, *, crash):
         lost = self.relay.lose_reply_to(
@@ -147,6 +173,13 @@ class IntoFiles:
     def make_strict(self):
         """Parquet has no infinite date as it is."""
 
+    def progress(self):
+        return {path.name: path.read_text() for path in self.out.glob(".sinkd/**/commit-*")}
+
+    def garble_progress(self):
+        for path in self.out.glob(".sinkd/**/commit-*"):
+            path.write_text(re.sub(r'(job/[^"]*"):"[^"]*"', rf'\1:"{GARBAGE}"', path.read_text()))
+
     @contextmanager
     def losing_an_answer(self, daemon, *, crash):
         """A commit syncs its folder twice: the second time with its record in place."""
@@ -172,9 +205,10 @@ class IntoIceberg:
     def __init__(self, request):
         java, catalog = map(request.getfixturevalue, ("java", "catalog"))
         self.relay = request.getfixturevalue("catalog_relay")
-        lake = Lake.rest(java, catalog, self.relay)
-        self.table = lake.table("copied")
-        self.connections = {"target": lake.connection}
+        self.lake = Lake.rest(java, catalog, self.relay)
+        self.table = self.lake.table("copied")
+        self.namespace = unique_name()
+        self.connections = {"target": self.lake.connection | {"progress_namespace": self.namespace}}
         self.keys = {"into": {"connection": "target", "table": self.table.name}}
 
     def rows(self):
@@ -185,6 +219,18 @@ class IntoIceberg:
 
     def make_strict(self):
         """Iceberg has no infinite date as it is."""
+
+    def progress(self):
+        properties = self._control_table().properties
+        return {key: properties[key] for key in properties if key.startswith("sinkd.progress.")}
+
+    def garble_progress(self):
+        with self._control_table().transaction() as change:
+            change.set_properties(dict.fromkeys(self.progress(), GARBAGE))
+
+    def _control_table(self):
+        (identifier,) = self.lake.catalog.list_tables(self.namespace)
+        return self.lake.catalog.load_table(identifier)
 
     @contextmanager
     def losing_an_answer(self, daemon, *, crash):
@@ -286,6 +332,28 @@ def test_a_frozen_writer_is_fenced_and_what_it_staged_never_shows(new_daemon, ta
     first.wait_for(name, "stalled", error="another daemon")
     assert_delivered(second, target, name, log)
     assert second.errors(name) == []
+
+
+def test_corrupt_progress_is_left_as_it_is_until_a_reset(daemon, target, name, log):
+    if not isinstance(target, IntoKafka):
+        target.keys["into"]["if_not_empty"] = "append"
+    tail(daemon, target, name, log)
+    daemon.stop()
+    target.garble_progress()
+    garbled = target.progress()
+    log.write(10)
+
+    daemon.start()
+    status = daemon.wait_for(name, "stalled", error="is corrupt")
+    assert f"sinkd reset {name} --yes" in str(status["details"])
+    eventually(lambda: daemon.states(name).count("stalled") >= 2)
+    assert GARBAGE in str(garbled)
+    assert target.progress() == garbled
+    assert len(target.rows()) == 10
+
+    daemon.run("reset", name, "--yes")
+    daemon.catch_up(name)
+    assert sorted(row["message"] for row in target.rows()) == sorted(log.lines[:10] + log.lines)
 
 
 def test_a_bad_record_holds_back_only_what_follows_it_until_it_is_skipped(

@@ -158,3 +158,33 @@ def test_a_database_that_cannot_be_trusted_is_refused(daemon, damage, cause):
     for command in ("run", "status"):
         assert cause in daemon.run(command, status=1).stderr
     assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("damage", ["a page of the history", "its second half"])
+def test_a_damaged_database_is_left_as_it_is_and_can_be_moved_away(daemon, sink, damage):
+    sink.log.write(10)
+    daemon.start(sink.config())
+    daemon.catch_up(sink.name)
+    daemon.stop()
+    file = daemon.state_dir / "sinkd.db"
+    with closing(sqlite3.connect(file)) as database:
+        query = "SELECT rootpage FROM sqlite_schema WHERE name = 'sink_status_history'"
+        (page,) = database.execute(query).fetchone()
+        (size,) = database.execute("PRAGMA page_size").fetchone()
+    damaged = bytearray(file.read_bytes())
+    if damage == "its second half":
+        del damaged[len(damaged) // 2 :]
+    else:
+        damaged[(page - 1) * size : page * size] = b"x" * size
+    file.write_bytes(damaged)
+
+    for command in ("run", "history"):
+        complaint = daemon.run(command, status=1).stderr
+        assert all(part in complaint for part in ("damaged", "move sinkd.db")), complaint
+    assert file.read_bytes() == damaged
+
+    for part in daemon.state_dir.glob("sinkd.db*"):
+        part.unlink()
+    sink.log.write(10)
+    daemon.start()
+    sink.assert_delivered(daemon)

@@ -50,7 +50,9 @@ def tampered(rows):
     """With each kind of difference. In a changelog, the last record of a key is its row."""
     last = {str(row["id"]): row for row in rows}
     kind = type(last["1"]["id"])
-    kept = [row | {"n": kind(7)} if row is last["1"] else row for row in rows if row is not last["4"]]
+    kept = [
+        row | {"n": kind(7)} if row is last["1"] else row for row in rows if row is not last["4"]
+    ]
     return [*kept, last["2"], last["2"] | {"id": kind(9)}]
 
 

@@ -107,7 +107,8 @@ def test_tables_that_share_partitions_are_replayed_through_all_that_can_happen(
 def test_jobs_and_tables_that_share_a_topic_raise_no_alarm(pair, database, kafka):
     database.execute(
         "ALTER TABLE orders REPLICA IDENTITY FULL",
-        "CREATE TABLE sizes (id int PRIMARY KEY, size int); INSERT INTO sizes VALUES (1, 1), (2, 2)",
+        "CREATE TABLE sizes (id int PRIMARY KEY, size int)",
+        "INSERT INTO sizes VALUES (1, 1), (2, 2)",
     )
     pair.reads(database).writes_topic(kafka)
     pair.others["twin"] = {**pair.ends, "into": {"connection": "kafka", "topic": pair.topic + "2"}}
@@ -128,7 +129,9 @@ def test_jobs_and_tables_that_share_a_topic_raise_no_alarm(pair, database, kafka
 def test_a_mysql_table_is_compared_with_its_topic(pair, schema, kafka):
     schema.create_orders(rows=9)
     pair.reads(schema).writes_topic(kafka, partitions=2).follow()
-    schema.execute("TRUNCATE orders", "INSERT INTO orders VALUES (1, 'a', 0), (3, 'b', 0)", *CHANGES)
+    schema.execute(
+        "TRUNCATE orders", "INSERT INTO orders VALUES (1, 'a', 0), (3, 'b', 0)", *CHANGES
+    )
     pair.assert_agrees()
 
     send(kafka, pair.topic, ('{"id":4}', None))

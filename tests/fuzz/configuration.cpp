@@ -96,7 +96,7 @@ connections:
   bus: {type: kafka, brokers: ["${HOST:-h}:9092"], properties: {linger.ms: 5}}
   my: {type: mysql, url: "mysql://u:${file:secret}@h:3306/d"}
   pg: {type: postgres, url: "host=h password=${credential:secret}"}
-  lake: {type: iceberg, catalog: embedded, warehouse: "s3://b/w"}
+  lake: {type: iceberg, catalog: embedded, warehouse: "s3://b/w", database: catalog.db}
 )";
 constexpr auto rarer_jobs = R"yaml(
 sinks:

@@ -56,7 +56,8 @@ bool read_ledger(const Progress& progress) {
 bool read_kafka(const Progress& records) {
   const Result<Progress> progress = kafka::decode_progress(records, "job");
   for (const auto& [key, value] : progress.value_or(Progress())) {
-    require(records.at(key).ends_with(' ' + value), "a value is all that follows its version");
+    require(value.empty() || records.at(key).ends_with(' ' + value),
+            "a value is all that follows its version");
   }
   return progress.has_value();
 }

@@ -36,7 +36,8 @@ class Examiner {
   void examine(const std::string& filled_when) {
     const std::size_t before = errors_.size();
     examine_name();
-    examine_sharing();
+    sql::examine_sharing(site_, settings_, target_.name, name_,
+                         std::bind_front(&Examiner::object, this));
     if (errors_.size() == before) {
       examine_identity(filled_when);
     }
@@ -86,26 +87,6 @@ class Examiner {
                            name_, printable(field.name())),
                {"Leave the source's out with `exclude_columns`."});
       }
-    }
-  }
-
-  /// Their keys would collide, and truncating one would empty both.
-  void examine_sharing() {
-    std::set<std::string> sources;
-    for (const Target& other : site_.targets) {
-      if (other.name == target_.name) {
-        sources.insert(other.table->full_name());
-      }
-    }
-    for (const auto& [table, memory] : site_.memories) {
-      if (memory.target == target_.name) {
-        sources.insert(table);
-      }
-    }
-    if (sources.size() > 1 && settings_.uses_keys()) {
-      object(fmt::format("{} would all go into {}", printable(joined(sources)), name_),
-             {"Put {schema} and {table} in `table`, or name each target in `overrides`.",
-              "To gather their rows in one table, set `envelope: append`."});
     }
   }
 

@@ -58,10 +58,7 @@ Result<Progress> ProgressTable::read(Call& call) {
     (key.starts_with('_') ? own_ : progress)[key] = row.text();
   }
   if (own_.contains("_format") && own("_format") != layout_version) {
-    return fail(lasting_error(fmt::format("the job's rows in _sinkd_progress have the format "
-                                          "version {}, and this sinkd knows only {}",
-                                          printable(own("_format")), layout_version),
-                              {"Run the newer sinkd that wrote them."}));
+    return fail(sql::unknown_layout(lasting_error, sql::progress_table_name, job_, own("_format")));
   }
   return progress;
 }

@@ -21,7 +21,8 @@ class Examiner {
 
   Errors examine() {
     examine_name();
-    examine_sharing();
+    sql::examine_sharing(site_, settings_, target_.name, name_,
+                         std::bind_front(&Examiner::object, this));
     if (errors_.empty()) {
       examine_identity();
     }
@@ -76,26 +77,6 @@ class Examiner {
     if (settings_.marks_operations() && target_.carries(op_column)) {
       object(fmt::format("{} has a column {}, which `envelope: append` adds", source_, op_column),
              {"Leave it out with `exclude_columns`."});
-    }
-  }
-
-  /// Their keys would collide, and truncating one would empty both.
-  void examine_sharing() {
-    std::set<std::string> sources;
-    for (const Target& other : site_.targets) {
-      if (other.name == target_.name) {
-        sources.insert(other.table->full_name());
-      }
-    }
-    for (const auto& [table, memory] : site_.memories) {
-      if (memory.target == target_.name) {
-        sources.insert(table);
-      }
-    }
-    if (sources.size() > 1 && settings_.uses_keys()) {
-      object(fmt::format("{} would all go into {}", joined(sources), name_),
-             {"Put {schema} and {table} in `table`, or name each target in `overrides`.",
-              "To gather their rows in one table, set `envelope: append`."});
     }
   }
 

@@ -148,11 +148,7 @@ Result<> ProgressTable::load(Session& session, Call& call) {
   }
   if (const auto format = entries.find("_format");
       format != entries.end() && format->second != std::to_string(format_version)) {
-    return fail(lasting_error(
-        fmt::format("the rows of '{}' in {} have format version {}, and this release reads "
-                    "version {}",
-                    job_, table(), format->second, format_version),
-        {"Run the newer release of sinkd that wrote them."}));
+    return fail(sql::unknown_layout(lasting_error, table(), job_, format->second));
   }
   made_ = section(entries, made_prefix);
   std::erase_if(entries, [](const auto& entry) { return entry.first.starts_with('_'); });

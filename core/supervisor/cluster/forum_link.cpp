@@ -64,7 +64,8 @@ void ForumLink::tick() {
   if (!in_a_write_ && loop_.now() - written_at_ > forum_patience) {
     writing_.reset();  // Nothing needed posting again, so a write that failed is no trouble now.
   }
-  call_roll(); listener_.tick();
+  call_roll();
+  listener_.tick();
 }
 
 void ForumLink::call_roll() {
@@ -116,7 +117,8 @@ void ForumLink::write() {
         return it.write(posts, call);
       },
       lifetime_.guard([this](const Result<std::uint64_t>& end) {
-        in_a_write_ = false; written_at_ = loop_.now();
+        in_a_write_ = false;
+        written_at_ = loop_.now();
         if (end) {
           written_to_ = *end;
           writing_.reset();

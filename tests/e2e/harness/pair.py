@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from harness.daemon import Daemon, Row
+from harness.job import run_stream
 from harness.kafka import Kafka
-from harness.load import run_stream
 from harness.logs import LogFile
 from harness.mysql import Schema
 from harness.postgres import Database

@@ -75,7 +75,7 @@ TEST_F(SupervisedSink, NoticesThatOneEntryOfItsProgressIsGone) {
   append({"a"});
   systems.progress.erase("source/next");
   start();
-  EXPECT_THAT(state().error, HasSubstr("partly gone"));
+  EXPECT_THAT(state().error, HasSubstr("is corrupt"));
   EXPECT_TRUE(
       has_problem(check_jobs({plan}, {}, {}, daemon->around.host, disk.intent).at(0).second));
   EXPECT_THAT(systems.records, ElementsAre("a"));

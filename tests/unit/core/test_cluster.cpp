@@ -24,7 +24,8 @@ void obey(TestDaemon& daemon, const std::string& text, const std::function<bool(
 
 JobPlan& TestCluster::add_job(const std::string& name) {
   JobPlan& plan = plans[name] = systems.try_emplace(name, loop).first->second.plan(name);
-  plan.shared = true; plan.source.per_node = false;
+  plan.shared = true;
+  plan.source.per_node = false;
   return plan;
 }
 

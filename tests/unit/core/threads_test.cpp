@@ -10,7 +10,7 @@
 #include <ranges>
 
 #include "core/supervisor/asio_loop.hpp"
-#include "core/supervisor/local_membership.hpp"
+#include "core/supervisor/membership.hpp"
 #include "core/supervisor/supervisor.hpp"
 
 namespace sinkd::threads {
@@ -155,7 +155,7 @@ struct Daemon {
   explicit Daemon(Loop& loop)
       : journal(
             loop, [](const Changes&) { return Saved(); }, JobContext().log),
-        membership(journal, "web", {}),
+        membership(loop, journal, {.node = "web"}, {}),
         around{.loop = loop,
                .journal = journal,
                .membership = membership,
@@ -167,7 +167,7 @@ struct Daemon {
         supervisor(around, {}) {}
 
   Journal journal;
-  LocalMembership membership;
+  Membership membership;
   Surroundings around;
   Supervisor supervisor;
 };

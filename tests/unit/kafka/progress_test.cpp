@@ -41,11 +41,9 @@ TEST(ProgressRecords, ANewerVersionIsRefused) {
   EXPECT_EQ(error.recovery, Recovery::needs_operator);
 }
 
-TEST(ProgressRecords, AStrangersValueUnderOurKeyIsRefused) {
+TEST(ProgressRecords, AStrangersValueUnderOurKeyIsKeptEmptyForTheSealToFind) {
   for (const char* value : {"", "v", "v1", "v1x", "v-1 x", "{}", "v99999999999 x"}) {
-    const auto progress = decode_progress({{"owner", value}}, "job");
-    ASSERT_FALSE(progress) << value;
-    EXPECT_THAT(progress.error().cause, HasSubstr("not written by sinkd"));
+    EXPECT_EQ(decode_progress({{"owner", value}}, "job").value(), (Progress{{"owner", ""}}));
   }
 }
 

@@ -22,7 +22,7 @@ void Operator::command(Entry& entry) {
     tell(*stream, idle && world_.chance(70)
                       ? world_.one_of({"start", "start", "start --fresh"})
                       : world_.one_of({"start", "pause", "resume", "resume", "stop", "finish"}));
-  } else if (sink->blocked() && world_.chance(70)) {
+  } else if (sink->glance().blocked && world_.chance(70)) {
     skip(entry, *sink);
   } else if (world_.chance(30)) {
     world_.note("$ sinkd restart {}", entry.plan.name);

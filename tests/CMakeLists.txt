@@ -14,4 +14,5 @@ function(sinkd_unit_tests area)
   gtest_discover_tests(${area}_tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-sinkd_add_folders(*)
+sinkd_add_folders(unit/*)
+add_subdirectory(fuzz)
