@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <span>
 #include <system_error>
 #include <utility>
+
+#include "core/model/text.hpp"
 
 namespace sinkd::config {
 namespace {
@@ -32,13 +33,6 @@ constexpr std::array<Unit, 10> size_units{{{"", 1},
 
 constexpr std::string_view number_characters = "0123456789.";
 
-template <typename Number>
-std::optional<Number> parse_whole(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
 std::string_view take(std::string_view& text, std::size_t length) {
   const std::string_view taken = text.substr(0, length);
   text.remove_prefix(taken.size());
@@ -50,7 +44,7 @@ struct Quantity {
   std::string_view unit;
 
   [[nodiscard]] std::optional<double> in(std::span<const Unit> units) const {
-    const std::optional<double> amount = parse_whole<double>(number);
+    const std::optional<double> amount = parse_number<double>(number);
     const auto found = std::ranges::find(units, lower_case(unit), &Unit::name);
     return amount && found != units.end() ? std::optional(*amount * found->factor) : std::nullopt;
   }
@@ -87,7 +81,7 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) {
     text.remove_prefix(1);
   }
-  return parse_whole<std::int64_t>(text);
+  return parse_number<std::int64_t>(text);
 }
 
 std::optional<Duration> parse_duration(std::string_view text) {

@@ -34,14 +34,6 @@ Result<Progress> peek_under(const Path& root, const JobContext& job, Call& call)
   }
 }
 
-Finding partial_updates_warning(const Table& table) {
-  return {.severity = Severity::warning,
-          .text = fmt::format(
-              "{}: an update of '{}' has `{}` for each large value that it does not change",
-              system_name, printable(table.full_name()), formats::unavailable),
-          .hints = {"For whole rows, run: " + table.whole_rows_statement}};
-}
-
 /// A commit stages whole files, adds one record to the journal that names them, and only then moves
 /// them into sight. If it ends before that, the next `open` does.
 class DirectoryDestination final : public Destination {
@@ -63,7 +55,7 @@ class DirectoryDestination final : public Destination {
       if (const auto admitted = folders.admit(*table, defined); !admitted) {
         findings.push_back(Finding::problem(admitted.error()));
       } else if (settings_.encoding.has_changes && !table->whole_rows_statement.empty()) {
-        findings.push_back(partial_updates_warning(*table));
+        findings.push_back(formats::partial_updates_warning(system_name, *table));
       }
     }
     return findings;

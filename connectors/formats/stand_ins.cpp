@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/model/text.hpp"
+
 namespace sinkd::formats {
 namespace {
 
@@ -122,6 +124,14 @@ std::optional<std::string> placeholder_of(const Column& column, const Coding& co
                            ? write_placeholder_array(out, column, schema.parts.front(), syntax)
                            : write_placeholder(out, column, schema, syntax);
   return written ? std::optional<std::string>(out.text()) : std::nullopt;
+}
+
+Finding partial_updates_warning(std::string_view system, const Table& table) {
+  return {.severity = Severity::warning,
+          .text = fmt::format(
+              "{}: an update of '{}' has `{}` for each large value that it does not change",
+              system, printable(table.full_name()), unavailable),
+          .hints = {"For whole rows, run: " + table.whole_rows_statement}};
 }
 
 }  // namespace sinkd::formats

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "connectors/formats/coding.hpp"
+#include "core/model/finding.hpp"
 
 // What Debezium writes for a value that a change does not carry, ready to send.
 namespace sinkd::formats {
@@ -19,5 +20,8 @@ std::string zero_of(const Column& column, const Coding& coding, const Syntax& sy
 /// For a large value that an update did not change. Nothing if the type has no room for one.
 std::optional<std::string> placeholder_of(const Column& column, const Coding& coding,
                                           const Syntax& syntax);
+
+/// For a destination that writes the placeholder where a value of this table is left out.
+Finding partial_updates_warning(std::string_view system, const Table& table);
 
 }  // namespace sinkd::formats

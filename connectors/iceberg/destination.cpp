@@ -24,14 +24,6 @@ constexpr std::size_t tables_a_probe = 20;
 constexpr Duration least_quiet = std::chrono::seconds(5);
 constexpr Duration least_time_to_tidy = std::chrono::seconds(3);
 
-Finding partial_updates_warning(const Table& table) {
-  return {.severity = Severity::warning,
-          .text = fmt::format(
-              "{}: an update of '{}' has `{}` for each large value that it does not change",
-              system_name, printable(table.full_name()), formats::unavailable),
-          .hints = {"For whole rows, run: " + table.whole_rows_statement}};
-}
-
 bool has_unproven_key(const Table& table) {
   return !table.key.empty() && table.structure &&
          std::ranges::none_of(table.structure->parts, &Structure::Part::is_key);
@@ -69,7 +61,7 @@ class IcebergDestination final : public Destination {
           !fine) {
         findings.push_back(Finding::problem(fine.error()));
       } else if (settings_.marks_operations() && !table->whole_rows_statement.empty()) {
-        findings.push_back(partial_updates_warning(*table));
+        findings.push_back(formats::partial_updates_warning(system_name, *table));
       } else if (settings_.mirrors() && settings_.chooses_keys && has_unproven_key(*table)) {
         findings.push_back(unproven_key_warning(*table));
       }

@@ -79,15 +79,4 @@ std::string kafka_tool(const Connection& connection, std::string_view tool) {
                      shell_word(fmt::to_string(fmt::join(connection.brokers, ","))));
 }
 
-std::string shell_word(std::string_view word) {
-  if (word.find_first_of(" \t\n\"'`$\\&|;<>()[]{}*?!#~") == std::string_view::npos) {
-    return std::string(word);
-  }
-  std::string quoted = "'";
-  for (const char letter : word) {
-    quoted += letter == '\'' ? std::string_view(R"('\'')") : std::string_view(&letter, 1);
-  }
-  return quoted + "'";
-}
-
 }  // namespace sinkd::kafka

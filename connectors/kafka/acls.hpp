@@ -6,6 +6,7 @@
 
 #include "connectors/kafka/settings.hpp"
 #include "core/model/finding.hpp"
+#include "core/model/text.hpp"
 
 namespace sinkd::kafka {
 
@@ -34,8 +35,5 @@ Findings acl_notes(const Connection& connection, std::string_view job, const Tar
 
 /// The start of a command for one of Kafka's own tools, such as `topics`.
 std::string kafka_tool(const Connection& connection, std::string_view tool);
-
-/// A word that a shell passes on unchanged.
-std::string shell_word(std::string_view word);
 
 }  // namespace sinkd::kafka

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <ranges>
 
 #include "config/paths.hpp"
 #include "connectors/kafka/handles.hpp"
+#include "core/model/text.hpp"
 
 namespace sinkd::kafka {
 namespace {
@@ -156,10 +156,7 @@ std::string text_in(const Config& settings, std::string_view name) {
 }
 
 std::optional<std::int64_t> number_in(const Config& settings, std::string_view name) {
-  const std::string text = text_in(settings, name);
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && *end == '\0' ? std::optional(number) : std::nullopt;
+  return parse_number<std::int64_t>(text_in(settings, name));
 }
 
 Duration transaction_timeout(const Connection& connection, Duration commit_interval) {

@@ -13,7 +13,6 @@ namespace sinkd::mysql {
 using sql::among;
 using sql::joined;
 using sql::Names;
-using sql::parse_number;
 
 using Errors = std::vector<Error>;
 

@@ -10,7 +10,6 @@
 
 namespace sinkd::postgres {
 
-using sql::parse_number;
 
 using Oid = std::uint32_t;
 /// A place in the write-ahead log.

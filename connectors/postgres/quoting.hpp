@@ -8,7 +8,6 @@
 namespace sinkd::postgres {
 
 using sql::sha256;
-using sql::shell_word;
 
 /// A name for SQL, always in double quotes.
 std::string identifier(std::string_view name);

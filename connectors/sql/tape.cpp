@@ -9,6 +9,8 @@
 #include <system_error>
 #include <utility>
 
+#include "core/model/nameless_file.hpp"
+
 namespace sinkd::sql {
 namespace {
 
@@ -39,12 +41,10 @@ Result<> Tape::append(std::initializer_list<std::string_view> pieces) {
 
 Result<> Tape::store() {
   if (!file_) {
-    std::string path = folder_ / "spool.XXXXXX";
-    const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
+    const int descriptor = open_nameless_file(folder_);
     if (descriptor < 0) {
       return disk_error("make");
     }
-    ::unlink(path.c_str());
     file_.reset(::fdopen(descriptor, "w+"));
   }
   if (!file_ || ::fseeko(file_.get(), static_cast<off_t>(stored_), SEEK_SET) != 0 ||

@@ -3,21 +3,8 @@
 #include <openssl/sha.h>
 
 #include <array>
-#include <cctype>
 
 namespace sinkd::sql {
-
-std::string shell_word(std::string_view text) {
-  const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '_'; };
-  if (std::ranges::all_of(text, plain)) {
-    return std::string(text);
-  }
-  std::string word = "'";
-  for (const char letter : text) {
-    word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  }
-  return word + '\'';
-}
 
 std::string sha256(std::string_view bytes) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};

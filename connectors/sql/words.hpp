@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/model/text.hpp"
 
 namespace sinkd::sql {
 
@@ -35,16 +35,6 @@ std::string joined(const Range& items, std::string_view separator, const Render&
   }
   return joined(texts, separator);
 }
-
-template <typename Number>
-std::optional<Number> parse_number(std::string_view text, int base = 10) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
-/// One word for a shell, in a command that a hint suggests.
-std::string shell_word(std::string_view text);
 
 inline std::string reset_table_command(std::string_view job, std::string_view table) {
   return fmt::format("`sinkd reset {} --table {} --yes`", job, shell_word(table));

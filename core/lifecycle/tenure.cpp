@@ -66,7 +66,7 @@ Error rival_error(const Ledger& ledger, const JobPlan& plan, const Owner& self) 
       .system = "sinkd",
       .cause = fmt::format("another daemon is running '{}': {}", plan.name, rival),
       .hints =
-          {"Stop one of the two daemons, or give it its own `node` or `id_prefix`.",
+          {plan.source.per_node ? "Stop one of the two daemons, or give it its own `node`." : "Stop one of the two daemons, give it its own `id_prefix`, or let them share the job through its cluster's `coordination`.",
            fmt::format(
                "This one takes over once the other has stopped, or at once on `sinkd restart {}`.",
                plan.name)},

@@ -1,10 +1,11 @@
 #include "core/model/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
+#include <vector>
 
 namespace sinkd {
 namespace {
@@ -88,6 +89,27 @@ std::string printable(std::string_view text) {
     }
   }
   return safe;
+}
+
+std::string shell_word(std::string_view text) {
+  if (text.find_first_of(" \t\n\"'`$\\&|;<>()[]{}*?!#~") == std::string_view::npos) {
+    return std::string(text);
+  }
+  std::string quoted = "'";
+  for (const char letter : text) {
+    quoted += letter == '\'' ? std::string_view(R"('\'')") : std::string_view(&letter, 1);
+  }
+  return quoted + "'";
+}
+
+std::string key_label(std::span<const std::string> names, std::span<const std::string> values) {
+  constexpr std::size_t longest_value = 200;
+  std::vector<std::string_view> shown;
+  shown.reserve(values.size());
+  for (const std::string_view value : values) {
+    shown.push_back(value.substr(0, longest_value));
+  }
+  return fmt::format("({})=({})", fmt::join(names, ", "), fmt::join(shown, ", "));
 }
 
 }  // namespace sinkd

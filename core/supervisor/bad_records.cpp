@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/model/text.hpp"
+
 namespace sinkd {
 namespace {
 
@@ -18,22 +20,20 @@ Error blocked(const JobPlan& plan, const std::string& position, const Refusal& r
   return error;
 }
 
-/// Like `(region, id)=(eu, 7)`; empty if the row has none.
+/// Empty if the row has none.
 std::string key_text(const Batch& batch, const Row& row) {
-  constexpr std::size_t longest_value = 200;
   const Table& table = *batch.tables.at(row.table);
   if (table.key.empty() || row.op == Op::truncate) {
     return {};
   }
   const auto cells = row.op == Op::remove ? batch.before(row) : batch.after(row);
-  std::vector<std::string_view> names;
-  std::vector<std::string_view> values;
+  std::vector<std::string> names;
+  std::vector<std::string> values;
   for (const std::size_t column : table.key) {
-    names.emplace_back(table.columns[column].name);
-    values.push_back(cells[column].has_value() ? batch.text(cells[column]).substr(0, longest_value)
-                                               : "null");
+    names.push_back(table.columns[column].name);
+    values.emplace_back(cells[column].has_value() ? batch.text(cells[column]) : "null");
   }
-  return fmt::format("({})=({})", fmt::join(names, ", "), fmt::join(values, ", "));
+  return key_label(names, values);
 }
 
 /// A copied row's position shifts as its table is written, so its key or its values name it.

@@ -33,10 +33,10 @@ class LineJudge {
  public:
   LineJudge(Sides& sides, const Scratch& scratch)
       : sides_(sides), account_(sides.accounts.front()), odds_(scratch) {
-    for (std::size_t index = 0; index < sides.volumes.size(); ++index) {
-      volumes_by_lane_[sides.volumes[index].lane].push_back(index);
+    for (std::size_t index = 0; index < sides.files.size(); ++index) {
+      files_by_lane_[sides.files[index].lane].push_back(index);
     }
-    volumes_by_lane_.erase(0);
+    files_by_lane_.erase(0);
   }
 
   Result<> run(const TakeVerdict& give) {
@@ -44,7 +44,7 @@ class LineJudge {
       pair_off();
     }
     for (std::size_t index = 0; index < oldest_paired_.size(); ++index) {
-      std::uint64_t& oldest = oldest_paired_by_path_[sides_.volumes[index].path];
+      std::uint64_t& oldest = oldest_paired_by_path_[sides_.files[index].path];
       oldest = std::max(oldest, oldest_paired_[index]);
     }
     find_lost_files();
@@ -96,37 +96,37 @@ class LineJudge {
   /// What a pending line pairs with may be a like line of a file that is gone.
   void note_pair(bool is_pending, std::uint64_t source_order, std::uint64_t order) {
     if (!is_pending) {
-      const std::size_t volume = imprint_.head.moment;
-      spans_[volume] = {.first = std::min(spans_[volume].first, order),
-                        .last = std::max(spans_[volume].last, order)};
-      oldest_paired_[volume] = std::max(oldest_paired_[volume], source_order);
+      const std::size_t file = imprint_.head.moment;
+      spans_[file] = {.first = std::min(spans_[file].first, order),
+                        .last = std::max(spans_[file].last, order)};
+      oldest_paired_[file] = std::max(oldest_paired_[file], source_order);
     }
   }
 
-  [[nodiscard]] bool has_known_gap(const std::vector<std::size_t>& volumes) const {
+  [[nodiscard]] bool has_known_gap(const std::vector<std::size_t>& files) const {
     return std::ranges::any_of(
-        volumes, [&](std::size_t at) { return sides_.volumes[at].standing.follows_a_gap; });
+        files, [&](std::size_t at) { return sides_.files[at].standing.follows_a_gap; });
   }
 
   /// Whether a record lies where a file that is gone could have put it.
   [[nodiscard]] bool lies_between_files(const Odd& odd) const {
-    const auto log = volumes_by_lane_.find(odd.place);
-    if (odd.is_stray || log == volumes_by_lane_.end()) {
+    const auto log = files_by_lane_.find(odd.place);
+    if (odd.is_stray || log == files_by_lane_.end()) {
       return !odd.is_stray;
     }
     // Files that were read together may share their order.
     const std::uint64_t margin = has_known_gap(log->second) ? 1 : 0;
-    return std::ranges::none_of(log->second, [&](std::size_t volume) {
-      const Span& span = spans_[volume];
+    return std::ranges::none_of(log->second, [&](std::size_t file) {
+      const Span& span = spans_[file];
       return !span.empty() && odd.order >= span.first + margin &&
-             (odd.order + margin <= span.last || sides_.volumes[volume].standing.is_live);
+             (odd.order + margin <= span.last || sides_.files[file].standing.is_live);
     });
   }
 
   /// A copy of a line proves no lost file, or else a log's first line could be repeated unseen.
   void find_lost_files() {
-    for (const auto& [lane, volumes] : volumes_by_lane_) {
-      if (has_known_gap(volumes)) {
+    for (const auto& [lane, files] : files_by_lane_) {
+      if (has_known_gap(files)) {
         lanes_with_loss_.insert(lane);
       }
     }
@@ -134,7 +134,7 @@ class LineJudge {
       Odd odd;
       std::string_view payload = odds_.payload();
       take(payload, odd);
-      const bool may_have_copies = odd.place == 0 || volumes_by_lane_.contains(odd.place);
+      const bool may_have_copies = odd.place == 0 || files_by_lane_.contains(odd.place);
       if (odd.kind == Kind::surplus && may_have_copies && lies_between_files(odd)) {
         lanes_with_loss_.insert(odd.place);
       }
@@ -144,7 +144,7 @@ class LineJudge {
   [[nodiscard]] bool is_excused(const Odd& odd) const {
     if (odd.kind == Kind::missing) {
       return !account_.may_lack.empty() &&
-             odd.order > oldest_paired_by_path_.at(sides_.volumes[odd.place].path);
+             odd.order > oldest_paired_by_path_.at(sides_.files[odd.place].path);
     }
     return lies_between_files(odd) &&
            (odd.kind == Kind::surplus || lanes_with_loss_.contains(odd.place));
@@ -193,11 +193,11 @@ class LineJudge {
   Sorter odds_;
   Imprint imprint_;
   std::string label_;
-  std::map<std::uint64_t, std::vector<std::size_t>> volumes_by_lane_;
+  std::map<std::uint64_t, std::vector<std::size_t>> files_by_lane_;
   std::set<std::uint64_t> lanes_with_loss_;
-  // For each volume. An older line of the source has a higher order.
-  std::vector<Span> spans_{sides_.volumes.size()};
-  std::vector<std::uint64_t> oldest_paired_ = std::vector<std::uint64_t>(sides_.volumes.size());
+  // For each file. An older line of the source has a higher order.
+  std::vector<Span> spans_{sides_.files.size()};
+  std::vector<std::uint64_t> oldest_paired_ = std::vector<std::uint64_t>(sides_.files.size());
   std::map<std::string, std::uint64_t> oldest_paired_by_path_;
 };
 

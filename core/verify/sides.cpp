@@ -38,18 +38,17 @@ void add_imprint(Sorter& sorter, Rank rank, Imprint::Head head, const Account& a
   sorter.add(rank, {bytes_of(head), has_key ? bytes_of(digester.digests()) : "", label});
 }
 
-/// As the rejected records have it: `(region, id)=(eu, 7)`. With no key, the values.
+/// With no key, the values.
 std::string row_label(std::size_t count, const std::vector<std::size_t>& key, const auto& name_of,
                       const auto& text_of) {
-  constexpr std::size_t longest_key_value = 200;
   std::vector<std::string> names;
   std::vector<std::string> texts;
   for (const std::size_t field : key) {
     names.push_back(name_of(field));
-    texts.push_back(text_of(field).substr(0, longest_key_value));
+    texts.push_back(text_of(field));
   }
   if (!key.empty()) {
-    return fmt::format("({})=({})", fmt::join(names, ", "), fmt::join(texts, ", "));
+    return key_label(names, texts);
   }
   for (std::size_t field = 0; field < count; ++field) {
     texts.push_back(text_of(field).substr(0, longest_excerpt));
@@ -114,7 +113,7 @@ void Sides::expect(const Rereading& source, const Batch& batch) {
   for (const TableRef& table : batch.tables) {
     tables.push_back(tables_by_name_.at(table->full_name()));
   }
-  std::vector<std::optional<std::size_t>> volume_at(batch.origins.size());
+  std::vector<std::optional<std::size_t>> file_at(batch.origins.size());
   for (const Row& row : batch.rows) {
     const std::size_t table = tables[row.table];
     const Account& account = accounts[table];
@@ -123,11 +122,11 @@ void Sides::expect(const Rereading& source, const Batch& batch) {
     Rank rank = rank_of(account, seeds_[table], source_digester_, values);
     Imprint::Head head{.table = static_cast<std::uint32_t>(table)};
     if (account.holds_lines()) {
-      std::optional<std::size_t>& volume = volume_at[row.origin];
-      volume =
-          volume ? *volume : volume_of(source, batch.origins[row.origin], account.holding, values);
-      head.moment = *volume;
-      const bool is_pending = row.position >= volumes[*volume].standing.committed;
+      std::optional<std::size_t>& file = file_at[row.origin];
+      file =
+          file ? *file : file_of(source, batch.origins[row.origin], account.holding, values);
+      head.moment = *file;
+      const bool is_pending = row.position >= files[*file].standing.committed;
       rank.order = lines_left_-- | (is_pending ? pending_flag : 0);
     }
     add_imprint(expected, rank, head, account, source_digester_,
@@ -135,13 +134,13 @@ void Sides::expect(const Rereading& source, const Batch& batch) {
   }
 }
 
-std::size_t Sides::volume_of(const Rereading& source, const Origin& origin, const Holding& holding,
+std::size_t Sides::file_of(const Rereading& source, const Origin& origin, const Holding& holding,
                              std::span<const Kept> values) {
-  const auto [entry, is_new] = volumes_by_id_.emplace(origin.id, volumes.size());
+  const auto [entry, is_new] = files_by_id_.emplace(origin.id, files.size());
   if (is_new) {
-    volumes.push_back({.path = origin.name, .standing = source.standing(origin)});
+    files.push_back({.path = origin.name, .standing = source.standing(origin)});
   }
-  std::uint64_t& lane = volumes[entry->second].lane;
+  std::uint64_t& lane = files[entry->second].lane;
   lane = lane != 0 ? lane : lane_of(values, holding);
   return entry->second;
 }

@@ -37,7 +37,7 @@ struct Account {
 };
 
 /// One file of a log.
-struct Volume {
+struct LogFile {
   std::string path;
   std::uint64_t lane = 0;  ///< The hash of its path as the destination has it; 0 if that has none.
   Rereading::Standing standing;
@@ -58,13 +58,13 @@ class Sides final : private Register {
   Result<> read_destination(Call& call) { return audit_.scan(*this, call); }
 
   std::vector<Account> accounts;
-  std::vector<Volume> volumes;  ///< In the order of reading.
+  std::vector<LogFile> files;  ///< In the order of reading.
   Sorter expected;
   Sorter found;
 
  private:
   void expect(const Rereading& source, const Batch& batch);
-  std::size_t volume_of(const Rereading& source, const Origin& origin, const Holding& holding,
+  std::size_t file_of(const Rereading& source, const Origin& origin, const Holding& holding,
                         std::span<const Kept> values);
   [[nodiscard]] std::string label_of(std::size_t table, std::span<const Kept> values) const;
 
@@ -83,7 +83,7 @@ class Sides final : private Register {
 
   // Only for the source:
   std::map<std::string, std::size_t> tables_by_name_;
-  std::map<std::string, std::size_t> volumes_by_id_;
+  std::map<std::string, std::size_t> files_by_id_;
   std::uint64_t lines_left_ = pending_flag - 1;
   Digester source_digester_;
 

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/model/text.hpp"
+#include "core/model/nameless_file.hpp"
 
 namespace sinkd::verify {
 namespace {
@@ -63,12 +64,9 @@ class Sorter::Tape {
 
  private:
   Result<> store() {
+    descriptor_ = descriptor_ < 0 ? open_nameless_file(folder_) : descriptor_;
     if (descriptor_ < 0) {
-      std::string path = folder_ / "sinkd-verify-XXXXXX";
-      if (descriptor_ = mkstemp(path.data()); descriptor_ < 0) {
-        return cannot("make");
-      }
-      unlink(path.c_str());
+      return cannot("make");
     }
     for (std::string_view rest = newest_; !rest.empty();) {
       const ssize_t put = ::write(descriptor_, rest.data(), rest.size());

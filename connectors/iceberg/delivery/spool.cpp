@@ -9,18 +9,17 @@
 
 #include "connectors/iceberg/errors.hpp"
 #include "core/model/text.hpp"
+#include "core/model/nameless_file.hpp"
 
 namespace sinkd::iceberg {
 
 std::optional<Spool::Extent> Spool::put(std::string_view bytes) {
   if (!file_) {
-    std::string path = folder_ / "spool.XXXXXX";
-    const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
+    const int descriptor = open_nameless_file(folder_);
     if (descriptor < 0) {
       failure_ = error_for("make");
       return std::nullopt;
     }
-    ::unlink(path.c_str());
     file_.reset(::fdopen(descriptor, "w+"));
   }
   const Extent extent{.offset = size_, .size = bytes.size()};

@@ -3,7 +3,8 @@
 #include <strings.h>
 
 #include <boost/json/parse.hpp>
-#include <charconv>
+
+#include "core/model/text.hpp"
 
 namespace sinkd::iceberg::document {
 
@@ -46,10 +47,8 @@ std::optional<std::int64_t> integer(const json::value& number) {
 }
 
 std::optional<std::int64_t> integer_in_text(const json::value& string) {
-  const std::string digits = text(string);
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  return error == std::errc() && *end == '\0' ? value : integer(string);
+  const auto number = parse_number<std::int64_t>(text(string));
+  return number ? number : integer(string);
 }
 
 bool says_true(const json::value& string) {

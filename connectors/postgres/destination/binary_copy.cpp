@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cstring>
 
 #include "connectors/formats/times.hpp"
 #include "connectors/postgres/position.hpp"
+#include "core/model/text.hpp"
 
 namespace sinkd::postgres::into {
 namespace {
@@ -45,10 +45,8 @@ bool integer_form(std::string& out, std::string_view text) {
 
 template <typename Real, typename Bits>
 bool real_form(std::string& out, std::string_view text) {
-  Real real = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), real);
-  return error == std::errc() && end == text.end() &&
-         append_big_endian<sizeof(Real)>(out, std::bit_cast<Bits>(real));
+  const std::optional<Real> real = parse_number<Real>(text);
+  return real && append_big_endian<sizeof(Real)>(out, std::bit_cast<Bits>(*real));
 }
 
 /// Of a UUID, or of bytes after their `\x`.
