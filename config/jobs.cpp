@@ -151,8 +151,11 @@ JobPlan read_job(const std::string& name, const Value& job, const std::optional<
   plan.stall_after = job["stall_after"].duration(plan.stall_after);
   plan.retry = read_retry(job["retry"]);
   plan.on_bad_record = entry.on_bad_record;
-  // Short, since other daemons see it, and the entry may hold a secret.
-  plan.fingerprint = fmt::format("{:08x}", static_cast<std::uint32_t>(job.place().digest()));
+  // Short, since other daemons see them, and the entry may hold a secret.
+  const auto shortened = [](std::uint32_t digest) { return fmt::format("{:08x}", digest); };
+  plan.fingerprint =
+      shortened(job.place().digest() ^ std::hash<std::string>()(plan.destination.id_prefix));
+  plan.selection = shortened(job["from"].place().digest());
   plan.digest = std::hash<std::string>()(fmt::format(
       "{} {} {} {}", job.place().digest(), plan.shared, connections.digest(plan.source.connection),
       connections.digest(plan.destination.connection)));

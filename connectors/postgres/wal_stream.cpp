@@ -72,7 +72,8 @@ Result<WalStream> WalStream::start(const Options& options, const Bookmark& bookm
 
 Result<> WalStream::take_slot(const Options& options, Lsn from, Session& control, Call& call) {
   const std::string doing = fmt::format("read the slot '{}'", options.slot);
-  const Duration timeout = std::min<Duration>(tolerated_silence(call), 60s);
+  // Another member may have to wait this long for the slot, if it cannot end our connection.
+  const Duration timeout = std::min<Duration>(tolerated_silence(call), options.evicts ? 15s : 60s);
   if (Result<> set = session_.run(
           doing, fmt::format("SET wal_sender_timeout = {}; SET lock_timeout = 0", timeout.count()),
           call);

@@ -19,6 +19,7 @@ constexpr auto view_key = "job/owner/view";
 constexpr auto board_key = "job/owner/board";
 constexpr auto epoch_key = "job/owner/epoch";
 constexpr auto fixed_prefix = "job/fixed/";
+constexpr auto selections_key = "job/selections";
 constexpr auto hydrated_key = "job/hydrated";
 constexpr auto spent_key = "job/spent";
 constexpr std::string_view stream_prefix = "job/run/";
@@ -138,6 +139,11 @@ std::optional<Restart> Ledger::restart_of(std::string_view table) const {
   return std::nullopt;
 }
 
+bool Ledger::has_left_behind(const JobPlan& plan) const {
+  const std::string selections = text(selections_key);
+  return !selections.starts_with(plan.selection) && selections.contains(plan.selection);
+}
+
 std::string Ledger::seal() const {
   return text(seal_key);
 }
@@ -237,6 +243,12 @@ void Ledger::claim(const JobPlan& plan, const Owner& owner) {
   put(epoch_key, unless_empty(owner.epoch.board.empty() ? "" : std::to_string(owner.epoch.offset)));
   for (const auto& [name, value] : fixed_settings(plan)) {
     put(fixed_prefix + name, value);
+  }
+  if (const std::string earlier = text(selections_key);
+      plan.shared && !earlier.starts_with(plan.selection)) {
+    constexpr std::size_t remembered = 8;
+    put(selections_key,
+        (plan.selection + " " + earlier).substr(0, remembered * (plan.selection.size() + 1)));
   }
 }
 

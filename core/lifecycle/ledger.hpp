@@ -62,6 +62,8 @@ class Ledger {
   /// Rises with each reset.
   [[nodiscard]] std::uint64_t generation() const;
   [[nodiscard]] std::optional<Restart> restart_of(std::string_view table) const;
+  /// In a cluster of several daemons, the job once had this `from`, and has had another since.
+  [[nodiscard]] bool has_left_behind(const JobPlan& plan) const;
   /// A checksum of all other entries, so it changes with each commit.
   [[nodiscard]] std::string seal() const;
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <ranges>
 #include <set>
 #include <tuple>
@@ -87,14 +88,24 @@ std::string leader_among(const Offers& offers, const Roll& roll) {
   return eldest != nullptr ? eldest->first : "";
 }
 
-std::map<std::string, std::optional<Place>> moves(
-    const Offers& members, const Places& places,
-    const std::map<std::string, std::string>& fingerprints) {
+std::map<std::string, std::optional<Place>> moves(const Offers& members, const Places& places,
+                                                  const std::map<std::string, Past>& pasts) {
+  const auto is_untried = [&](const std::string& job, const Place& place) {
+    const auto past = pasts.find(job);
+    return past != pasts.end() &&
+           past->second.fingerprint != members.at(place.member).jobs.at(job).fingerprint;
+  };
+  const auto may_stay = [&](const std::string& job, const Place& place) {
+    const std::vector<Place> options = options_for(job, members);
+    return is_among(place, options) &&
+           !(is_untried(job, place) && pasts.at(job).is_failing &&
+             !std::ranges::all_of(options, std::bind_front(is_untried, job)));
+  };
   std::map<std::string, std::optional<Place>> changes;
   std::set<std::string> staying;
   std::map<std::string, int> load;
   for (const auto& [job, place] : places) {
-    if (is_among(place, options_for(job, members))) {
+    if (may_stay(job, place)) {
       staying.insert(job);
       ++load[place.replica];
     } else {
@@ -105,11 +116,9 @@ std::map<std::string, std::optional<Place>> moves(
     if (staying.contains(job)) {
       continue;
     }
-    const auto last = fingerprints.find(job);
     const auto cost = [&](const Place& option) {
-      const bool differs = last != fingerprints.end() &&
-                           last->second != members.at(option.member).jobs.at(job).fingerprint;
-      return std::pair(differs, load[option.replica]);
+      return std::tuple(members.at(option.member).is_leaving, is_untried(job, option),
+                        load[option.replica]);
     };
     const Place best = std::ranges::min(options_for(job, members), {}, cost);
     ++load[best.replica];
@@ -123,7 +132,7 @@ std::vector<std::string> disagreements_on(const std::string& job, const Offer& o
   std::map<std::string_view, std::vector<std::string_view>> nodes;
   const auto ours = own.jobs.find(job);
   for (const Offer& other : std::views::values(members)) {
-    if (other.node == own.node) {
+    if (other.node == own.node || other.is_leaving || own.is_leaving) {
       continue;
     }
     const auto theirs = other.jobs.find(job);

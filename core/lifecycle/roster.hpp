@@ -27,6 +27,7 @@ struct Offer {
   WallTime since;
   std::vector<std::string> replicas;
   std::map<std::string, Job> jobs;
+  bool is_leaving = false;  ///< It takes its jobs out one by one, as each has ended.
 };
 
 /// By member.
@@ -42,6 +43,12 @@ struct Place {
 /// By job.
 using Places = std::map<std::string, Place>;
 
+/// How a job has fared.
+struct Past {
+  std::string fingerprint;  ///< Of the entry with which it last opened.
+  bool is_failing = false;
+};
+
 /// A later run of a daemon has its state folder.
 bool is_superseded(const Offer& offer, const Offers& offers);
 
@@ -52,11 +59,11 @@ Offers admitted(const Offers& offers);
 std::string leader_among(const Offers& offers, const Roll& roll);
 
 /// The places that must change, with no epoch; none for a job that no member has. A job stays where
-/// it is while it can. Otherwise it goes to the replica with the fewest jobs, if possible on a
-/// member that has the fingerprint with which it last ran.
-std::map<std::string, std::optional<Place>> moves(
-    const Offers& members, const Places& places,
-    const std::map<std::string, std::string>& fingerprints);
+/// it is while it can, unless it fails there with an untried entry that another member does not
+/// share. Otherwise it goes to the replica with the fewest jobs, if possible on a member with the
+/// tried one.
+std::map<std::string, std::optional<Place>> moves(const Offers& members, const Places& places,
+                                                  const std::map<std::string, Past>& pasts);
 
 /// How the other members' configurations of a job differ from this one's, in words.
 std::vector<std::string> disagreements_on(const std::string& job, const Offer& own,

@@ -56,11 +56,15 @@ class Rules {
     if (state_.status != starting && state_.status != running) {
       return std::nullopt;
     }
-    Step step = to(stalled, Effect::close_and_back_off);
-    step.next.error = step.next.last_error = failed.error.text();
-    step.next.hints = failed.error.hints;
-    step.next.failing_since = state_.failing_since.value_or(now_);
-    ++step.next.failures;
+    return stall(failed.error, Effect::close_and_back_off);
+  }
+
+  std::optional<Step> operator()(const event::Stranded& stranded) const {
+    if (state_.status == stalled || paused_for(Pause::user)) {
+      return std::nullopt;
+    }
+    Step step = stall(stranded.error, Effect::none);
+    step.next.replica.clear();
     return step;
   }
 
@@ -97,6 +101,15 @@ class Rules {
                      .last_error = state_.last_error,
                      .failures = state_.failures},
             .effect = effect};
+  }
+
+  [[nodiscard]] Step stall(const Error& error, Effect effect) const {
+    Step step = to(stalled, effect);
+    step.next.error = step.next.last_error = error.text();
+    step.next.hints = error.hints;
+    step.next.failing_since = state_.failing_since.value_or(now_);
+    ++step.next.failures;
+    return step;
   }
 
   [[nodiscard]] bool paused_for(Pause reason) const {

@@ -44,13 +44,17 @@ struct Placed {
 struct Unplaced {
   Pause reason;
 };
+/// Its daemon cannot join the cluster that would place it.
+struct Stranded {
+  Error error;
+};
 struct Restart {};
 struct Dropped {};
 }  // namespace event
 
 using SinkEvent =
-    std::variant<event::Placed, event::Unplaced, event::Opened, event::Flowing, event::Failed,
-                 event::RetryDue, event::Restart, event::WasReset, event::Dropped>;
+    std::variant<event::Placed, event::Unplaced, event::Stranded, event::Opened, event::Flowing,
+                 event::Failed, event::RetryDue, event::Restart, event::WasReset, event::Dropped>;
 
 /// One row of the history.
 using Step = StepTo<SinkState>;

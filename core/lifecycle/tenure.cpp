@@ -32,6 +32,11 @@ void Tenure::work_waits(const Ledger& ledger, Instant now) {
   neglect_ = Neglect{.seal = ledger.seal(), .since = now};
 }
 
+bool Tenure::yields() {
+  yielded_ = true;
+  return !overruled_;
+}
+
 void Tenure::taken() {
   *this = Tenure();
   held_ = true;
@@ -66,11 +71,23 @@ Error rival_error(const Ledger& ledger, const JobPlan& plan, const Owner& self) 
       .system = "sinkd",
       .cause = fmt::format("another daemon is running '{}': {}", plan.name, rival),
       .hints =
-          {plan.source.per_node ? "Stop one of the two daemons, or give it its own `node`." : "Stop one of the two daemons, give it its own `id_prefix`, or let them share the job through its cluster's `coordination`.",
+          {plan.source.per_node ? "Stop one of the two daemons, or give it its own `node`."
+                                : "Stop one of the two daemons, give it its own `id_prefix`, or "
+                                  "let them share the job through its cluster's `coordination`.",
            fmt::format(
                "This one takes over once the other has stopped, or at once on `sinkd restart {}`.",
                plan.name)},
       .recovery = Recovery::needs_operator};
+}
+
+Error outdated_error(const Ledger& ledger, const JobPlan& plan) {
+  return {.system = "sinkd",
+          .cause = fmt::format("this daemon has an earlier `from` for '{}' than it last ran with, "
+                               "and a table that is left out would miss changes. It ran on {}",
+                               plan.name, ledger.owner().value_or(Owner{}).description),
+          .hints = {"Give this daemon the same configuration, and reload it.",
+                    fmt::format("To go back to this one, run `sinkd {} {}`.",
+                                plan.stream ? "stream start" : "restart", plan.name)}};
 }
 
 }  // namespace sinkd

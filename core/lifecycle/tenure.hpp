@@ -30,6 +30,8 @@ class Tenure {
                 Instant now);
   void work_waits(const Ledger& ledger, Instant now);
   void taken();
+  /// For another reason than a rival. False once a user has overruled that.
+  bool yields();
   /// A user's restart: if it has yielded, it now takes the progress whoever has it.
   void overrule() { overruled_ = yielded_; }
 
@@ -50,5 +52,8 @@ bool belongs_to_another_host(const Ledger& ledger, const JobPlan& plan, const Ow
 
 /// Why the job yields, naming the owner of the ledger.
 Error rival_error(const Ledger& ledger, const JobPlan& plan, const Owner& self);
+
+/// Why a member does not take a job back to an earlier `from`.
+Error outdated_error(const Ledger& ledger, const JobPlan& plan);
 
 }  // namespace sinkd

@@ -157,9 +157,10 @@ struct JobPlan {
   /// Of all its expanded values and its connections'. Layout, order and comments do not count.
   /// A reload leaves the job alone if this is the same.
   std::size_t digest = 0;
-  /// Likewise, but without its connections, which each daemon may reach in its own way.
+  /// Likewise, but of its connections only `id_prefix`: each daemon may reach them in its own way.
   std::string fingerprint;
-  bool shared = false;  ///< Its cluster spans several daemons.
+  std::string selection;  ///< The fingerprint of its `from` alone.
+  bool shared = false;    ///< Its cluster spans several daemons.
 };
 
 }  // namespace sinkd

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <array>
+#include <fstream>
 #include <utility>
 
 #include "core/model/text.hpp"
@@ -22,6 +24,17 @@ Error damaged(std::string_view how) {
       "With the daemon stopped, move sinkd.db, sinkd.db-wal and sinkd.db-shm away, or restore them "
       "from a backup. That loses history, pauses and scaling, and never progress."};
   return error;
+}
+
+/// SQLite would take a missing page from the write-ahead log, or an empty file for a new one.
+bool has_lost_its_header(const std::filesystem::path& file) {
+  std::ifstream stream(file);
+  std::array<char, sizeof("SQLite format 3")> header{};
+  stream.read(header.data(), header.size() - 1);
+  std::error_code none;
+  const bool has_log = std::filesystem::file_size(file.native() + "-wal", none) > 0 && !none;
+  return stream.is_open() && std::string_view(header.data()) != "SQLite format 3" &&
+         (has_log || !std::filesystem::is_empty(file, none));
 }
 
 Error too_large(std::string_view what, std::size_t limit, std::string hint) {
@@ -93,6 +106,9 @@ int only_queries(void* /*context*/, int action, const char* name, const char* ar
 }  // namespace
 
 Result<Database> Database::open(const std::filesystem::path& file, Access access) {
+  if (access == Access::write && has_lost_its_header(file)) {
+    return fail(damaged("file is not a database"));
+  }
   sqlite3* handle = nullptr;
   // The mode is in the URI, not the flags, so that a reader can still attach scratch memory.
   const int code =

@@ -49,6 +49,8 @@ class Database {
 
   /// Reads every page, and fails if one is damaged.
   void inspect();
+  /// Folds the write-ahead log into the file, unless a reader is in the way.
+  void checkpoint() { script("PRAGMA wal_checkpoint(TRUNCATE)"); }
   /// Closing will not fold the write-ahead log into the file.
   void leave_untouched();
   /// From now on it works on a private copy. It fails like `run`.

@@ -90,12 +90,14 @@ Result<> migrate(Database& database, std::size_t version) {
   if (version == migrations.size()) {
     return database.outcome();
   }
-  return database.transaction([&] {
+  const Result<> migrated = database.transaction([&] {
     for (; version < migrations.size(); ++version) {
       database.script(migrations.at(version));
     }
     database.script(fmt::format("PRAGMA user_version = {}", version));
   });
+  database.checkpoint();
+  return migrated ? database.outcome() : migrated;
 }
 
 Result<> prepare(Database& database, Database::Access access) {

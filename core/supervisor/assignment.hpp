@@ -23,6 +23,8 @@ class Assignee {
   virtual void stand_by(const std::string& job) = 0;
   /// What its keeper says of a job that stands by.
   virtual void mirror(const std::string& job, const Standing& standing) = 0;
+  /// A job stands by, and this daemon can neither run it nor learn how it is doing.
+  virtual void strand(const std::string& job, const Error& why) = 0;
   /// Also of one that has left the configuration.
   [[nodiscard]] virtual std::optional<Standing> standing(const std::string& job) const = 0;
 };

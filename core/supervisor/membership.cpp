@@ -98,6 +98,13 @@ void Membership::close() {
   }
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the cluster.
+void Membership::hand_over(const std::string& job) {
+  if (SharedCluster* cluster = shared_cluster_of(job)) {
+    cluster->hand_over(job);
+  }
+}
+
 void Membership::leave(Task done) {
   while (!shared_.empty()) {
     part_with(std::string(shared_.begin()->first));

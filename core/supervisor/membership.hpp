@@ -49,7 +49,8 @@ class Membership {
   void when_informed(Task done);
   /// The jobs hear nothing more.
   void close();
-  /// Hands its jobs over to the other members.
+  /// Hands one job over to the other members, or all that are left.
+  void hand_over(const std::string& job);
   void leave(Task done);
 
   [[nodiscard]] const Intent& intent() const { return intent_; }

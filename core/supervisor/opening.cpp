@@ -122,7 +122,17 @@ Result<> Opening::admit() {
     return fail(rival_error(flow_.ledger, flow_.plan, terms_.host.self));
   }
   const Result<> admitted = flow_.ledger.admit(flow_.plan, terms_.witnessed);
+  if (admitted && steps_back_unasked() && flow_.hindsight.tenure.yields()) {
+    return fail(outdated_error(flow_.ledger, flow_.plan));
+  }
   return admitted ? flow_.ledger.verify_seal(flow_.plan) : admitted;
+}
+
+/// As when a member fails in a rolling change. A reload, or a new run, is a user's word.
+bool Opening::steps_back_unasked() const {
+  return flow_.plan.shared && flow_.ledger.has_left_behind(flow_.plan) &&
+         flow_.ledger.owner().value_or(Owner{}).run != terms_.host.self.run &&
+         (!flow_.run || flow_.run->id == flow_.ledger.run_id());
 }
 
 void Opening::reset() {

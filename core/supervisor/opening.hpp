@@ -27,6 +27,7 @@ class Opening {
   void open_destination();
   [[nodiscard]] bool begins_again() const;
   Result<> admit();
+  [[nodiscard]] bool steps_back_unasked() const;
   void reset();
   void mark_reset(Progress former);
   void open_source();

@@ -55,9 +55,24 @@ Glance Runner::glance() const {
   return glance;
 }
 
+Standing Runner::standing() const {
+  return {.record = any_record(), .glance = own_glance(), .fingerprint = proven_fingerprint_};
+}
+
+/// Under another `id_prefix` it would find no progress, and take itself for new.
+void Runner::inherit_witness() {
+  const Intent& intent = around_.membership.intent();
+  const std::string own_key = around_.host.context_for(plan()).progress_key;
+  const std::uint64_t generation = intent.witnessed(std::exchange(last_keepers_progress_key_, {}));
+  if (generation > 0 && intent.witnessed(own_key) == 0) {
+    around_.membership.witness(plan().name, own_key, 1);
+  }
+}
+
 void Runner::assign(const Assignment& assignment) {
   epoch_ = assignment.epoch;
   if (std::exchange(standing_by_, false)) {
+    inherit_witness();
     on_taking_over();
   }
   on_assigned(assignment);
@@ -83,6 +98,9 @@ void Runner::stand_by() {
 
 void Runner::mirror(const Standing& standing) {
   mirrored_ = standing.glance;
+  proven_fingerprint_ = standing.fingerprint;
+  last_keepers_progress_key_ =
+      std::visit([](const auto& record) { return record.footprint.progress_key; }, standing.record);
   on_mirrored(standing);
   changed();
 }
@@ -188,6 +206,7 @@ void Runner::finish_reset(Result<> outcome) {
 }
 
 void Runner::claimed(const Ledger& ledger) {
+  proven_fingerprint_ = job_->plan.fingerprint;
   around_.membership.witness(job_->plan.name, job_->context.progress_key, ledger.generation());
 }
 

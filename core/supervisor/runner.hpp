@@ -23,7 +23,7 @@ class Runner : protected DataflowObserver {
 
   /// As its keeper sees it, with what the cluster has to add.
   [[nodiscard]] Glance glance() const;
-  [[nodiscard]] virtual Standing standing() const = 0;
+  [[nodiscard]] Standing standing() const;
 
   /// Its lifecycle rests, and its record is a copy of another daemon's.
   [[nodiscard]] bool standing_by() const { return standing_by_; }
@@ -32,6 +32,7 @@ class Runner : protected DataflowObserver {
   void assign(const Assignment& assignment);
   void stand_by();
   void mirror(const Standing& standing);
+  virtual void strand(const Error& /*why*/) {}
 
   /// Takes effect with the assignment that follows, at the earliest.
   virtual void replan(JobPlan plan) = 0;
@@ -58,6 +59,7 @@ class Runner : protected DataflowObserver {
   /// What slow work it is at, or nothing.
   [[nodiscard]] std::string activity() const;
   [[nodiscard]] virtual Glance own_glance() const;
+  [[nodiscard]] virtual AnyRecord any_record() const = 0;
 
   /// For the attempts from the next on.
   void use(Job job);
@@ -105,6 +107,7 @@ class Runner : protected DataflowObserver {
     bool committed = false;
   };
 
+  void inherit_witness();
   void send_probe();
   void finish_reset(Result<> outcome);
 
@@ -130,6 +133,8 @@ class Runner : protected DataflowObserver {
   std::optional<Epoch> epoch_;  ///< From its first assignment.
   bool standing_by_ = false;
   Glance mirrored_;
+  std::string last_keepers_progress_key_;
+  std::string proven_fingerprint_;  ///< See Standing::fingerprint.
 
   // What waits for the present attempt to end.
   bool attempt_wanted_ = false;

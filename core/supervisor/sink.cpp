@@ -30,6 +30,10 @@ void Sink::on_mirrored(const Standing& standing) {
   }
 }
 
+void Sink::strand(const Error& why) {
+  dispatch(event::Stranded{around_.scrubbed(why)});
+}
+
 void Sink::on_taking_over() {
   replan(plan());
   job()->hindsight.tenure = {};

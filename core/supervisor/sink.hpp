@@ -20,10 +20,7 @@ class Sink final : public Runner {
     return record().state.status == Status::stalled;
   }
 
-  [[nodiscard]] Standing standing() const override {
-    return {.record = record(), .glance = own_glance(), .fingerprint = plan().fingerprint};
-  }
-
+  void strand(const Error& why) override;
   void replan(JobPlan plan) override;
   void drop() override { dispatch(event::Dropped{}); }
   void stop_with_daemon(Duration grace) override;
@@ -36,6 +33,7 @@ class Sink final : public Runner {
   void set_hydrated(bool hydrated);
 
   [[nodiscard]] Glance own_glance() const override;
+  [[nodiscard]] AnyRecord any_record() const override { return record(); }
   void on_assigned(const Assignment& assignment) override;
   void on_standing_by(bool had_it) override;
   void on_mirrored(const Standing& standing) override;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/lifecycle/placement.hpp"
+
 namespace sinkd {
 
 SinkReport::SinkReport(Surroundings& around, SinkRecord record)
@@ -44,7 +46,7 @@ void SinkReport::mirror(SinkRecord theirs) {
 }
 
 void SinkReport::presume(Pause reason) {
-  if (SinkState& state = record_.state; state.placed()) {
+  if (SinkState& state = record_.state; state.placed() || state.status == Status::stalled) {
     presumed_gone_ = state.replica;
     state = {.status = Status::paused,
              .since = state.since,
@@ -58,16 +60,30 @@ void SinkReport::presume(Pause reason) {
 
 void SinkReport::enter(const SinkState& next) {
   log_transition(next);
-  Transition row{.sink_id = record_.id(), .name = record_.name, .state = next};
+  SinkState row = next;
   if (!next.placed()) {
     // The history names the replica that it left.
-    row.state.replica = record_.state.placed() ? record_.state.replica : presumed_gone_;
+    row.replica = record_.state.placed() ? record_.state.replica : presumed_gone_;
+  } else if (!record_.state.placed() && is_replica_of(around_.host.node, presumed_gone_)) {
+    SinkState missed = record_.state;  // Its successor told of that while this daemon was away.
+    missed.replica = presumed_gone_;
+    missed.since = next.since - Duration(1);
+    append(std::move(missed));
   }
   presumed_gone_.clear();
   record_.state = next;
   publish();
-  around_.journal.append(std::move(row));
+  append(std::move(row));
   around_.membership.tell(record_.name);
+}
+
+void SinkReport::append(SinkState row) {
+  if (around_.membership.shares(record_.cluster)) {
+    row.since = std::max(row.since, last_row_at_ + Duration(1));  // News can come late.
+  }
+  last_row_at_ = row.since;
+  around_.journal.append(
+      Transition{.sink_id = record_.id(), .name = record_.name, .state = std::move(row)});
 }
 
 void SinkReport::hydrated(bool hydrated) {

@@ -26,12 +26,14 @@ class SinkReport {
  private:
   /// Moves to `next`, and sends that to the history and the log.
   void enter(const SinkState& next);
+  void append(SinkState row);
   void log_transition(const SinkState& next) const;
   void publish() { around_.journal.remember(record_); }
 
   Surroundings& around_;
   SinkRecord record_;
   Log log_;
+  WallTime last_row_at_ = record_.state.since;
   std::string presumed_gone_;  ///< The replica that `presume` took away.
 };
 

@@ -18,11 +18,13 @@ struct Glance {
   std::optional<WallTime> caught_up_at;
 };
 
+using AnyRecord = std::variant<SinkRecord, StreamRecord>;
+
 /// All that a job's keeper tells the other members, so that they can show it, and take it over.
 struct Standing {
-  std::variant<SinkRecord, StreamRecord> record;  ///< Its number means nothing to them.
+  AnyRecord record;  ///< Its number means nothing to them.
   Glance glance;
-  std::string fingerprint;
+  std::string fingerprint;  ///< Of the entry with which it last opened, on any member.
   bool paused_by_user = false;
   std::uint64_t epoch = 0;
 };

@@ -27,10 +27,6 @@ class Stream final : public Runner {
     return state().failing_since && !state().open && !state().halt;
   }
 
-  [[nodiscard]] Standing standing() const override {
-    return {.record = record(), .glance = own_glance(), .fingerprint = plan_.fingerprint};
-  }
-
   /// A run under way keeps the plan that it has.
   void replan(JobPlan plan) override;
   void drop() override;
@@ -54,6 +50,7 @@ class Stream final : public Runner {
   void conclude();
 
   [[nodiscard]] Glance own_glance() const override;
+  [[nodiscard]] AnyRecord any_record() const override { return record(); }
   void on_assigned(const Assignment& assignment) override;
   void on_standing_by(bool had_it) override;
   void on_mirrored(const Standing& standing) override;

@@ -80,8 +80,12 @@ void StreamReport::transition(const StreamState& next, const std::string& replic
   timed_from_ = running ? timed_from_.value_or(around_.loop.now()) : std::optional<Instant>();
   // Retries and requests change no state, and so stay out of the history.
   if (next.since != last.since) {
-    around_.journal.append(
-        StreamTransition{.name = record_.name, .run_id = record_.run_id, .state = next});
+    StreamTransition row{.name = record_.name, .run_id = record_.run_id, .state = next};
+    if (around_.membership.shares(record_.cluster)) {
+      row.state.since = std::max(next.since, last_row_at_ + Duration(1));  // News can come late.
+    }
+    last_row_at_ = row.state.since;
+    around_.journal.append(std::move(row));
     around_.membership.tell(record_.name);
     log_transition(last);
   } else if (!next.error.empty() && next.error != last.error && !next.halt) {

@@ -44,6 +44,7 @@ class StreamReport {
   Surroundings& around_;
   StreamRecord record_;
   Log log_;
+  WallTime last_row_at_ = record_.state.since;
   std::optional<Instant> timed_from_;  ///< While it is running here.
 };
 

@@ -147,6 +147,9 @@ void Supervisor::stop(Duration grace, Task done) {
               " of deleted logs; what is not delivered by now, and in no rotated copy, is lost");
     }
     job->stop_with_daemon(grace);
+    job->when(
+        std::bind_front(&Runner::settled, job.get()), grace + closing_time,
+        lifetime_.guard([this, name](bool /*in_time*/) { around_.membership.hand_over(name); }));
   }
   when_settled(grace + closing_time, [this, done = std::move(done)]() mutable {
     around_.membership.leave(std::move(done));
@@ -163,6 +166,10 @@ void Supervisor::stand_by(const std::string& job) {
 
 void Supervisor::mirror(const std::string& job, const Standing& standing) {
   jobs_.at(job)->mirror(standing);
+}
+
+void Supervisor::strand(const std::string& job, const Error& why) {
+  jobs_.at(job)->strand(why);
 }
 
 std::optional<Standing> Supervisor::standing(const std::string& job) const {

@@ -58,6 +58,7 @@ class Supervisor : private Assignee {
   void assign(const std::string& job, const Assignment& assignment) override;
   void stand_by(const std::string& job) override;
   void mirror(const std::string& job, const Standing& standing) override;
+  void strand(const std::string& job, const Error& why) override;
   [[nodiscard]] std::optional<Standing> standing(const std::string& job) const override;
 
   void create_sink(JobPlan plan);

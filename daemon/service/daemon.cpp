@@ -101,7 +101,7 @@ class Daemon {
     int exit_code = EXIT_FAILURE;
     std::thread follower([&] {
       exit_code = alone.follow(run_id);
-      loop_.post([this] { supervisor_.stop(stop_grace, [this] { context_.stop(); }); });
+      loop_.post([this] { wind_down(); });
     });
     context_.run();
     follower.join();
@@ -161,7 +161,17 @@ class Daemon {
     notifier_.stopping();
     api_.close();
     administration_.close();
-    supervisor_.stop(stop_grace, [this] { context_.stop(); });
+    wind_down();
+  }
+
+  void wind_down() {
+    supervisor_.stop(stop_grace, [this] {
+      folder_timer_ = loop_.after(250ms, [this] { context_.stop(); });  // The disk may hang.
+      folder_lane_->run([this] {
+        folder_.tidy();
+        context_.stop();
+      });
+    });
   }
 
   StateFolder& folder_;

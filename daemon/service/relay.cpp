@@ -63,7 +63,8 @@ bool Api::relay(Petition::Kind kind, const Exchange& exchange) {
     const Error error = around_.scrubbed(text.error());
     const bool timed_out = kind == Petition::Kind::watch && !closed_;
     reply(timed_out ? failure(Code::timed_out, "timed out: " + error.cause, error.hints)
-                    : failure(Code::stopping, error.cause, error.hints));
+                    : failure(closed_ ? Code::stopping : Code::connector_failed, error.cause,
+                              error.hints));
   };
   const http::Request& request = exchange.request;
   cluster->petition({.job = job,

@@ -43,6 +43,14 @@ Result<Saved> StateFolder::save(const Changes& changes) {
   return save_changes(*database_, changes);
 }
 
+void StateFolder::tidy() {
+  const std::scoped_lock guard(mutex_);
+  if (database_) {
+    database_->checkpoint();
+    std::ignore = database_->outcome();
+  }
+}
+
 bool StateFolder::intact() const {
   const std::scoped_lock guard(mutex_);
   return lock_ && faccessat(dirfd(lock_.get()), socket_name, F_OK, 0) == 0 &&

@@ -26,6 +26,8 @@ class StateFolder {
   /// Whether that was why the last claim failed.
   [[nodiscard]] bool contested() const { return contested_; }
   Result<Saved> save(const Changes& changes);
+  /// Leaves all of the database in its one file, if it can.
+  void tidy();
   /// Whether it is claimed, and nobody has deleted it, its database or its socket since.
   [[nodiscard]] bool intact() const;
   /// Does not wait for a write that hangs.

@@ -34,6 +34,23 @@ def test_jobs_stay_when_others_join_and_spread_when_their_daemon_stops(cluster):
     assert {row["status"] for row in a.rows("status")} == {"paused"}
 
 
+def test_a_job_that_cannot_commit_holds_no_other_up_at_a_stop(cluster):
+    blocked, free = cluster.add_job(), cluster.add_job()
+    a = cluster.join("a")
+    a.catch_up(blocked)
+    a.catch_up(free)
+    b = cluster.join("b")
+    with cluster.target.connect() as session, session.transaction():
+        session.execute(f"LOCK {blocked}")
+        cluster.insert(blocked, 1)
+        eventually(lambda: cluster.target.column("SELECT 1 FROM pg_locks WHERE NOT granted"))
+        a.stop()
+
+    cluster.assert_delivers(blocked, b)
+    moves = [row["name"] for row in b.rows("history") if row["replica_id"] == "b.r1"]
+    assert moves[:2] == [free, free]
+
+
 def test_a_pause_holds_wherever_the_sink_goes(cluster):
     job = cluster.add_job()
     a = cluster.join("a")
@@ -130,8 +147,11 @@ def test_a_second_member_with_one_node_name_is_refused(cluster, new_daemon):
 
     second.start(cluster.config("a"))
 
-    reason = second.wait_for_warning(job, "another member has the node name 'a'")
+    second.run("wait", job, "--for", "stalled")
+    reason = second.run("status", "--check", status=1).stdout
+    assert "another member has the node name 'a'" in reason
     assert str(first.state_dir) in reason
+    assert "nothing was done" in second.run("pause", job, status=1).stderr
     assert second.http("GET", "/health").json()["status"] == "degraded"
     assert (
         f'sinkd_cluster_joined{{cluster="{cluster.name}"}} 0' in second.http("GET", "/metrics").text

@@ -80,7 +80,7 @@ def test_losing_the_coordinator_stops_nothing_and_moves_nothing(cluster, relay):
     b.wait_for_warning(job, "this status may be out of date")
     a.wait_for_warning(job, "is out of reach")
     cluster.assert_delivers(job, a)
-    assert "nothing was done" in a.run("pause", job, status=None).stderr
+    assert "nothing was done" in a.run("pause", job, status=1).stderr
     relay.restore()
     eventually(lambda: not a.status(job)["warnings"] and not b.status(job)["warnings"])
     cluster.assert_delivers(job, b)

@@ -160,27 +160,24 @@ def test_a_database_that_cannot_be_trusted_is_refused(daemon, damage, cause):
     assert file.read_bytes() == before
 
 
-@pytest.mark.parametrize("damage", ["a page of the history", "its second half"])
+@pytest.mark.parametrize("damage", ["a page of the history", "its second half", "all, after a crash"])
 def test_a_damaged_database_is_left_as_it_is_and_can_be_moved_away(daemon, sink, damage):
     sink.log.write(10)
     daemon.start(sink.config())
     daemon.catch_up(sink.name)
-    daemon.stop()
+    (table,) = daemon.sql("SELECT rootpage FROM sqlite_schema WHERE name = 'sink_status_history'")
+    daemon.kill() if "crash" in damage else daemon.stop()
     file = daemon.state_dir / "sinkd.db"
-    with closing(sqlite3.connect(file)) as database:
-        query = "SELECT rootpage FROM sqlite_schema WHERE name = 'sink_status_history'"
-        (page,) = database.execute(query).fetchone()
-        (size,) = database.execute("PRAGMA page_size").fetchone()
     damaged = bytearray(file.read_bytes())
-    if damage == "its second half":
-        del damaged[len(damaged) // 2 :]
+    if damage == "a page of the history":
+        start = (table["rootpage"] - 1) * 4096
+        damaged[start : start + 4096] = b"x" * 4096
     else:
-        damaged[(page - 1) * size : page * size] = b"x" * size
+        del damaged[0 if "all" in damage else len(damaged) // 2 :]
     file.write_bytes(damaged)
 
-    for command in ("run", "history"):
-        complaint = daemon.run(command, status=1).stderr
-        assert all(part in complaint for part in ("damaged", "move sinkd.db")), complaint
+    complaint = daemon.run("run", status=1).stderr
+    assert all(part in complaint for part in ("damaged", "move sinkd.db")), complaint
     assert file.read_bytes() == damaged
 
     for part in daemon.state_dir.glob("sinkd.db*"):

@@ -70,11 +70,13 @@ std::optional<std::uint64_t> Board::epoch_of(const std::string& job) const {
 }
 
 std::map<std::string, std::optional<Place>> Board::due_moves() const {
-  std::map<std::string, std::string> fingerprints;
+  std::map<std::string, Past> pasts;
   for (const auto& [job, standing] : standings_) {
-    fingerprints[job] = standing.fingerprint;
+    const bool is_failing = std::visit(
+        [](const auto& it) { return it.state.failing_since.has_value(); }, standing.record);
+    pasts[job] = {.fingerprint = standing.fingerprint, .is_failing = is_failing};
   }
-  return moves(members_, places_, fingerprints);
+  return moves(members_, places_, pasts);
 }
 
 bool Board::all_members_have(const std::string& job) const {

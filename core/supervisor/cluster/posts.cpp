@@ -15,7 +15,7 @@ void fields(auto& field, Offer::Job& it) {
 }
 void fields(auto& field, Offer& it) {
   field("node", it.node)("description", it.description)("home", it.home)("since", it.since);
-  field("replicas", it.replicas)("jobs", it.jobs);
+  field("replicas", it.replicas)("jobs", it.jobs)("is_leaving", it.is_leaving);
 }
 void fields(auto& field, Place& it) {
   field("member", it.member)("replica", it.replica);

@@ -6,12 +6,6 @@
 #include <ranges>
 
 namespace sinkd {
-namespace {
-
-/// An earlier run of this daemon leaves the roll within this time.
-constexpr Duration patience_with_namesake = std::chrono::seconds(10);
-
-}  // namespace
 
 SharedCluster::SharedCluster(std::string name, Neighbours neighbours)
     : name_(std::move(name)),
@@ -23,9 +17,13 @@ SharedCluster::SharedCluster(std::string name, Neighbours neighbours)
              .home = around_.host.self.view + " " + around_.host.self.state_dir,
              .since = around_.loop.wall_time()},
       leadership_(member_),
-      petitions_(around_.loop, member_, around_.clerk,
-                 std::bind_front(&SharedCluster::epoch_if_kept, this),
-                 [this] { reconcile_soon(); }) {}
+      petitions_(
+          around_.loop, member_, around_.clerk,
+          // What is stranded can at least be waited for here.
+          [this](const std::string& job) {
+            return is_stranded(job) ? Epoch{} : epoch_if_kept(job);
+          },
+          [this] { reconcile_soon(); }) {}
 
 void SharedCluster::connect(const ForumPlan& plan) {
   if (std::exchange(digest_, plan.digest) == plan.digest && link_) {
@@ -58,6 +56,8 @@ void SharedCluster::offer(std::vector<std::string> replicas,
       // Its end is the cluster's news only if nobody is left to go on with it.
       if (!other_node_with(job)) {
         tell(job);
+      } else if (const std::optional<Epoch> epoch = epoch_if_kept(job)) {
+        dropped_[job] = epoch->offset;
       }
       kept_.erase(job);
     }
@@ -87,6 +87,12 @@ void SharedCluster::tell(const std::string& job) {
 
 void SharedCluster::witness(const std::string& progress_key, std::uint64_t generation) {
   witnesses_[progress_key] = generation;
+  reconcile_soon();
+}
+
+void SharedCluster::hand_over(const std::string& job) {
+  offer_.is_leaving = true;
+  offer_.jobs.erase(job);
   reconcile_soon();
 }
 
@@ -128,9 +134,9 @@ std::optional<Epoch> SharedCluster::epoch_if_kept(const std::string& job) const 
 
 std::optional<Error> SharedCluster::trouble() const {
   if (const std::optional<Error> error = link_->trouble()) {
-    return Error{.system = "sinkd",
+    return Error{.system = error->system,
                  .cause = fmt::format("the coordinator of cluster '{}' is out of reach: {}", name_,
-                                      error->system == "sinkd" ? error->cause : error->text()),
+                                      error->cause),
                  .hints = error->hints.empty() ? std::vector<std::string>{"Check its connection."}
                                                : error->hints};
   }
@@ -141,12 +147,12 @@ std::optional<Error> SharedCluster::trouble() const {
                                       *board_.too_new().begin(), name_, posts_version),
                  .hints = {"Run the newer release of sinkd that wrote it."}};
   }
-  return around_.loop.now() - admitted_at_ > patience_with_namesake ? refusal() : std::nullopt;
+  return refusal();
 }
 
 std::optional<Error> SharedCluster::refusal() const {
-  for (const auto& [member, offer] : board_.members()) {
-    if (offer.node == offer_.node && member != member_) {
+  for (const Offer& offer : std::views::values(board_.members())) {
+    if (informed_ && offer.node == offer_.node && offer.home != offer_.home) {
       return Error{
           .system = "sinkd",
           .cause = fmt::format("cluster '{}' refuses this daemon, since another member has "
@@ -156,6 +162,10 @@ std::optional<Error> SharedCluster::refusal() const {
     }
   }
   return std::nullopt;
+}
+
+bool SharedCluster::is_stranded(const std::string& job) const {
+  return !kept_.contains(job) && (refusal() || (board_.members().empty() && link_->trouble()));
 }
 
 std::vector<std::string> SharedCluster::warnings(const std::string& job) const {
@@ -230,6 +240,9 @@ void SharedCluster::read(const ForumReader::Page& page) {
 void SharedCluster::hear(const std::string& key) {
   if (name_in<Offer>(key)) {
     leadership_.offers_changed(board_, around_.loop.now());
+    for (const std::string& job : std::views::keys(offer_.jobs)) {
+      mirror_if_kept_elsewhere(job);  // This daemon may have been refused until now.
+    }
   } else if (const auto placed = name_in<Place>(key)) {
     let_go_if_moved(*placed);
   } else if (const auto job = name_in<Standing>(key)) {
@@ -241,7 +254,7 @@ void SharedCluster::hear(const std::string& key) {
 
 void SharedCluster::mirror(const std::string& job) {
   const auto standing = board_.standings().find(job);
-  if (closed_ || kept_.contains(job) || !offer_.jobs.contains(job) ||
+  if (closed_ || kept_.contains(job) || !offer_.jobs.contains(job) || refusal() ||
       standing == board_.standings().end()) {
     return;
   }
@@ -312,14 +325,17 @@ void SharedCluster::reconcile() {
   if (left_) {
     return;
   }
-  if (!refusal()) {
-    admitted_at_ = around_.loop.now();
-  }
   const bool up_to_date = informed_ && at_end_ && board_.too_new().empty();
+  const std::optional<Error> obstacle = trouble();
   if (up_to_date && !closed_) {
     take_up_places();
   }
-  petitions_.follow(up_to_date ? &board_ : nullptr, link_->trouble());
+  for (const std::string& job : std::views::keys(offer_.jobs)) {
+    if (obstacle && !closed_ && is_stranded(job)) {
+      around_.jobs.strand(job, *obstacle);
+    }
+  }
+  petitions_.follow(up_to_date && !refusal() ? &board_ : nullptr, obstacle);
   if (up_to_date && !link_->busy() && std::exchange(has_to_speak_, false)) {
     speak();
   }
@@ -339,7 +355,13 @@ void SharedCluster::speak() {
   std::erase_if(witnesses_, [this](const auto& witness) {
     return board_.holds(post_of(witness.first, Witness{witness.second}));
   });
+  for (const auto& [member, earlier] : board_.offers()) {
+    if (member != member_ && earlier.home == offer_.home) {
+      offer_.since = std::max(offer_.since, earlier.since + Duration(1));  // Clocks get set back.
+    }
+  }
   std::vector<Post> posts = own_posts();
+  speak_for_the_unkept(posts);
   posts.push_back(post_of(member_, offer_));
   if (board_.holds(posts.back())) {
     std::ranges::move(petitions_.posts(board_), std::back_inserter(posts));
@@ -364,6 +386,38 @@ std::vector<Post> SharedCluster::own_posts() const {
     }
   }
   return posts;
+}
+
+void SharedCluster::speak_for_the_unkept(std::vector<Post>& posts) {
+  const auto speak_for = [&](const std::string& job, Standing standing) {
+    standing.paused_by_user = around_.intent.paused.contains(job);
+    posts.push_back(post_of(job, standing));
+  };
+  // A pause or a run from before the cluster was shared.
+  for (const std::string& job : std::views::keys(offer_.jobs)) {
+    const bool is_new = !board_.standings().contains(job) && !board_.epoch_of(job) && !refusal();
+    if (const std::optional<Standing> own = is_new ? around_.jobs.standing(job) : std::nullopt) {
+      const auto* stream = std::get_if<StreamRecord>(&own->record);
+      if (stream != nullptr ? !stream->run_id.empty() : around_.intent.paused.contains(job)) {
+        speak_for(job, *own);
+      }
+    }
+  }
+  // The other members have dropped it too, before any took it over.
+  std::erase_if(dropped_, [&](const auto& dropped) {
+    const auto& [job, epoch] = dropped;
+    const auto last = board_.standings().find(job);
+    const std::optional<Standing> own = around_.jobs.standing(job);
+    if (!own || offer_.jobs.contains(job) || last == board_.standings().end() ||
+        last->second.epoch != epoch) {
+      return true;
+    }
+    const bool is_gone = !board_.epoch_of(job) && !other_node_with(job);
+    if (is_gone) {
+      speak_for(job, *own);
+    }
+    return is_gone;
+  });
 }
 
 std::optional<Post> SharedCluster::standing_of(const std::string& job) const {

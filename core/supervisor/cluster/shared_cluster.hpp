@@ -39,6 +39,8 @@ class SharedCluster {
   void petition(Petition petition) { petitions_.add(std::move(petition)); }
   /// The jobs hear nothing more.
   void close() { closed_ = true; }
+  /// Once closed: the job has ended here, and need not wait for the rest.
+  void hand_over(const std::string& job);
   /// Hands its jobs over, as they stand now.
   void leave(Task done);
 
@@ -74,8 +76,11 @@ class SharedCluster {
   void speak();
   [[nodiscard]] std::vector<Post> own_posts() const;
   [[nodiscard]] std::optional<Post> standing_of(const std::string& job) const;
+  void speak_for_the_unkept(std::vector<Post>& posts);
   void log_news();
   [[nodiscard]] std::optional<Error> refusal() const;
+  /// It is refused, or has never heard of any member and cannot now.
+  [[nodiscard]] bool is_stranded(const std::string& job) const;
 
   std::string name_;
   Neighbours around_;
@@ -87,12 +92,12 @@ class SharedCluster {
   Petitions petitions_;
   std::map<std::string, Assignment> kept_;
   std::map<std::string, std::uint64_t> witnesses_;  ///< Those that the board lacks.
+  std::map<std::string, std::uint64_t> dropped_;    ///< While it kept them, at these epochs.
   bool informed_ = false;
   bool at_end_ = false;
   bool has_to_speak_ = false;
   bool closed_ = false;
   bool left_ = false;
-  Instant admitted_at_;      ///< When it was last not known to be refused.
   bool in_trouble_ = false;  ///< As the log last said.
   Disagreements logged_disagreements_;
   std::size_t digest_ = 0;

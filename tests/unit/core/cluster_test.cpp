@@ -149,6 +149,89 @@ TEST_F(SeveralDaemons, MoveAJobToAMemberWithTheSameEntryIfThereIsOne) {
   EXPECT_EQ(shown("b", "app"), "running c.r1");
 }
 
+TEST_F(SeveralDaemons, NeverTakeAJobBackToAnEarlierFromUnasked) {
+  const auto configure = [this](const std::string& from) {
+    plans["app"].fingerprint = plans["app"].selection = from;
+    plans["app"].digest = from.size();
+  };
+  add_job("app");
+  configure("one");
+  start("a");
+  loop.advance(5s);
+  start("b");
+  configure("both");
+  reload("a");
+  stop("a");
+  loop.advance(10s);
+  EXPECT_THAT(job_on("b", "app").record().state.last_error, HasSubstr("an earlier `from`"));
+
+  start("a");
+  loop.advance(3s);
+  EXPECT_EQ(shown("b", "app"), "running a.r1");
+
+  stop("a");
+  loop.advance(10s);
+  nodes["b"].daemon->supervisor.find<Sink>("app")->restart();
+  loop.advance(3s);
+  EXPECT_EQ(shown("b", "app"), "running b.r1");
+}
+
+TEST_F(SeveralDaemons, DoNotBeginAJobAgainUnderAnotherIdPrefix) {
+  start_two();
+  plans["app"].destination.id_prefix = "new-";
+  ++plans["app"].digest;
+  reload("b");
+  systems.at("app").progress.clear();  // As it looks under that prefix.
+  stop("a");
+  loop.advance(5s);
+  EXPECT_THAT(job_on("b", "app").record().state.last_error, HasSubstr("is gone"));
+}
+
+TEST_F(SeveralDaemons, StallTheirSinksWhileTheyCannotJoin) {
+  add_job("app");
+  forum.cut_off = {"a"};
+  start("a");
+  loop.advance(8s);
+  EXPECT_THAT(job_on("a", "app").record().state.error, HasSubstr("out of reach"));
+  forum.cut_off = {};
+  loop.advance(10s);
+  EXPECT_EQ(shown("a", "app"), "running a.r1");
+}
+
+TEST_F(SeveralDaemons, KeepAPauseFromBeforeTheySharedTheCluster) {
+  add_job("app");
+  nodes["b"].disk.intent.paused = {"app"};
+  start("a");
+  start("b", 0);
+  loop.advance(10s);
+  EXPECT_THAT(job_on("a", "app").record().state.hints, ElementsAre("Paused by a user"));
+}
+
+TEST_F(SeveralDaemons, ForgetThePauseOfASinkThatAllDropAtOnce) {
+  start_two();
+  command("a", "app", "pause");
+  for (auto& [name, node] : nodes) {
+    node.daemon->supervisor.apply({}, {{"default", 1}}, [] {});
+  }
+  loop.advance(2s);
+  reload("a");
+  reload("b");
+  loop.advance(2s);
+  EXPECT_EQ(shown("b", "app"), "running a.r1");
+}
+
+TEST_F(SeveralDaemons, KeepEachHistoryInOrderAndWithItsOwnCrash) {
+  start_two();
+  kill("a");
+  loop.advance(20s);
+  start("a");
+  loop.advance(2s);
+  const std::vector<Transition>& rows = nodes["a"].disk.history;
+  ASSERT_EQ(rows.size(), 4);
+  EXPECT_THAT(rows[2].state.hints, ElementsAre(hint_for(Pause::daemon_died)));
+  EXPECT_TRUE(std::ranges::is_sorted(rows, {}, [](const auto& row) { return row.state.since; }));
+}
+
 TEST_F(SeveralDaemons, PostAgainWhatIsGarbledAndStandBackFromWhatIsNewer) {
   start_two();
   forum.append({.key = "job/app", .value = "{\"version\":1,\"record\":7}"});
