@@ -96,6 +96,10 @@ std::optional<WallTime> time_in_name(const std::string& name) {
   return WallTime(std::chrono::seconds(timegm(&time)) + Duration(milliseconds));
 }
 
+std::string writer_in_name(const std::string& name) {
+  return std::filesystem::path(name.substr(stamp_length + 1)).stem();
+}
+
 bool is_file_of(const JobContext& job, std::string_view name) {
   return name.find_first_not_of("0123456789TZ") == stamp_length &&
          std::ranges::any_of(formats::file_format_names, [&](std::string_view extension) {

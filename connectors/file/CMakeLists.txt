@@ -1,7 +1,6 @@
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET GLOBAL re2)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash>=0.8)
 
 sinkd_library(file sinkd_model sinkd_config simdjson::simdjson ZLIB::ZLIB PkgConfig::RE2
               PkgConfig::XXHASH)

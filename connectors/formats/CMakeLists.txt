@@ -1,10 +1,11 @@
 find_package(Boost 1.81 REQUIRED COMPONENTS json)
 find_package(OpenSSL REQUIRED)
 find_package(simdjson REQUIRED)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash>=0.8)
 include(parquet/module/arrow.cmake)
 
 sinkd_library(formats sinkd_model sinkd_config Boost::json OpenSSL::Crypto simdjson::simdjson
-              ${CMAKE_DL_LIBS})
+              PkgConfig::XXHASH ${CMAKE_DL_LIBS})
 
 # What needs Arrow is not in the library, but in a module. See parquet/parquet.hpp.
 file(GLOB module_sources CONFIGURE_DEPENDS parquet/module/*.cpp)

@@ -8,6 +8,7 @@
 #include "connectors/formats/times.hpp"
 #include "connectors/formats/unicode.hpp"
 #include "connectors/sql/words.hpp"
+#include "core/model/text.hpp"
 
 namespace sinkd::sql {
 namespace {
@@ -34,8 +35,7 @@ std::string_view plain_number(std::string_view text) {
   if (text == "t" || text == "f") {
     return text == "t" ? "1" : "0";
   }
-  return text.contains('.') ? without_ending(text.substr(0, text.find_last_not_of('0') + 1), ".")
-                            : text;
+  return without_trailing_zeros(text);
 }
 
 template <typename Real>

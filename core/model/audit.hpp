@@ -74,6 +74,7 @@ struct Held {
     add,  ///< A row that should be new: a copy, an insert, a table's row, a line.
     put,  ///< A row that replaces any with its key.
     remove,
+    tombstone,     ///< A remove that may follow another.
     maybe_remove,  ///< It may be about another table.
     truncate,
   };
@@ -84,8 +85,9 @@ struct Held {
   std::uint64_t order = 0;
   /// A truncate removes the records with less. Where all have one order, that serves.
   std::uint64_t moment = 0;
-  /// Tells a change from the others of its key; 0 if nothing does.
-  std::uint32_t stamp = 0;
+  /// Tells a change from the others of its key, or a line from those read at another time; 0 if
+  /// nothing does.
+  std::uint64_t stamp = 0;
   WallTime written_at;  ///< The epoch if unknown.
 };
 

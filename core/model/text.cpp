@@ -112,4 +112,12 @@ std::string key_label(std::span<const std::string> names, std::span<const std::s
   return fmt::format("({})=({})", fmt::join(names, ", "), fmt::join(shown, ", "));
 }
 
+std::string_view without_trailing_zeros(std::string_view number) {
+  if (!number.contains('.')) {
+    return number;
+  }
+  number = number.substr(0, number.find_last_not_of('0') + 1);
+  return number.ends_with('.') ? number.substr(0, number.size() - 1) : number;
+}
+
 }  // namespace sinkd

@@ -38,4 +38,7 @@ std::optional<Number> parse_number(std::string_view text, auto... base) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
+/// `1.50` as `1.5`, and `10.0` as `10`.
+std::string_view without_trailing_zeros(std::string_view number);
+
 }  // namespace sinkd

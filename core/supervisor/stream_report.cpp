@@ -3,6 +3,9 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <ranges>
+
 namespace sinkd {
 namespace {
 
@@ -141,6 +144,8 @@ void StreamReport::file_run() {
 void StreamReport::read(const Ledger& ledger) {
   if (ledger.run_id() == record_.run_id) {
     record_.fresh = false;
+    // A run whose end was never saved comes back with a count that a later run has replaced.
+    std::ranges::fill(std::views::values(record_.tally), Volume{});
     for (const auto& [table, volume] : ledger.tally()) {
       record_.tally[table] = volume;
     }

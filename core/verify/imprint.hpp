@@ -25,9 +25,9 @@ struct Imprint {
   struct Head {
     /// See Held. Of a source's line: which file it is in. Of a destination's: its path's hash.
     std::uint64_t moment = 0;
+    std::uint64_t stamp = 0;
     std::uint32_t table = 0;
-    std::uint32_t stamp = 0;
-    std::uint32_t count = 0;  ///< Of the digests.
+    std::uint16_t count = 0;  ///< Of the digests.
     Held::Act act = Held::Act::add;
   };
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <limits>
-#include <set>
 
 #include "core/verify/verdict.hpp"
 
@@ -10,7 +9,7 @@
 namespace sinkd::verify {
 namespace {
 
-constexpr auto log_is_gone = "the destination has them from logs that have since been deleted";
+constexpr auto log_is_gone = "they seem to be from logs that have since been deleted";
 constexpr auto line_is_pending = "the job has not yet committed them";
 
 /// Where the destination has the lines of one file.
@@ -25,8 +24,10 @@ struct Span {
 struct Odd {
   Kind kind = Kind::missing;
   bool is_stray = false;
+  bool has_twin = false;    ///< A record that was paired off has its stamp.
   std::uint64_t place = 0;  ///< See Imprint::Head::moment.
   std::uint64_t order = 0;
+  std::uint64_t stamp = 0;
 };
 
 class LineJudge {
@@ -68,6 +69,7 @@ class LineJudge {
       return side.is_at(next.key) && side.rank().tie == next.tie;
     };
     const bool is_in_source = has_more(expected);
+    std::uint64_t paired_stamp = 0;
     for (; has_more(expected); expected.advance()) {
       imprint_.read(expected);
       label_ = imprint_.label;
@@ -76,6 +78,8 @@ class LineJudge {
       const bool is_pending = (order & pending_flag) != 0;
       if (has_more(found)) {
         note_pair(is_pending, order, ~found.rank().order);
+        imprint_.read(found);
+        paired_stamp = imprint_.head.stamp;
         found.advance();
       } else if (is_pending) {
         account_.leave_uncompared(line_is_pending, 1);
@@ -87,8 +91,10 @@ class LineJudge {
       imprint_.read(found);
       const Odd odd{.kind = is_in_source ? Kind::repeated : Kind::surplus,
                     .is_stray = next.tie == stray_tie,
+                    .has_twin = paired_stamp != 0 && imprint_.head.stamp == paired_stamp,
                     .place = imprint_.head.moment,
-                    .order = ~found.rank().order};
+                    .order = ~found.rank().order,
+                    .stamp = imprint_.head.stamp};
       odds_.add(next, {bytes_of(odd), is_in_source ? std::string_view(label_) : imprint_.label});
     }
   }
@@ -98,7 +104,7 @@ class LineJudge {
     if (!is_pending) {
       const std::size_t file = imprint_.head.moment;
       spans_[file] = {.first = std::min(spans_[file].first, order),
-                        .last = std::max(spans_[file].last, order)};
+                      .last = std::max(spans_[file].last, order)};
       oldest_paired_[file] = std::max(oldest_paired_[file], source_order);
     }
   }
@@ -127,7 +133,7 @@ class LineJudge {
   void find_lost_files() {
     for (const auto& [lane, files] : files_by_lane_) {
       if (has_known_gap(files)) {
-        lanes_with_loss_.insert(lane);
+        last_of_lost_files_.try_emplace(lane);
       }
     }
     for (odds_.rewind(); !odds_.ended(); odds_.advance()) {
@@ -136,7 +142,8 @@ class LineJudge {
       take(payload, odd);
       const bool may_have_copies = odd.place == 0 || files_by_lane_.contains(odd.place);
       if (odd.kind == Kind::surplus && may_have_copies && lies_between_files(odd)) {
-        lanes_with_loss_.insert(odd.place);
+        Odd& last = last_of_lost_files_[odd.place];
+        last = odd.order >= last.order ? odd : last;
       }
     }
   }
@@ -146,8 +153,13 @@ class LineJudge {
       return !account_.may_lack.empty() &&
              odd.order > oldest_paired_by_path_.at(sides_.files[odd.place].path);
     }
-    return lies_between_files(odd) &&
-           (odd.kind == Kind::surplus || lanes_with_loss_.contains(odd.place));
+    if (odd.kind == Kind::surplus) {
+      return lies_between_files(odd);
+    }
+    // Like lines of two files have one stamp only if those were read together.
+    const auto lost = last_of_lost_files_.find(odd.place);
+    return lost != last_of_lost_files_.end() && lies_between_files(odd) &&
+           (!odd.has_twin || odd.stamp == lost->second.stamp);
   }
 
   /// For the next place. A line that is missing where another is surplus has been altered.
@@ -194,7 +206,7 @@ class LineJudge {
   Imprint imprint_;
   std::string label_;
   std::map<std::uint64_t, std::vector<std::size_t>> files_by_lane_;
-  std::set<std::uint64_t> lanes_with_loss_;
+  std::map<std::uint64_t, Odd> last_of_lost_files_;  ///< By lane.
   // For each file. An older line of the source has a higher order.
   std::vector<Span> spans_{sides_.files.size()};
   std::vector<std::uint64_t> oldest_paired_ = std::vector<std::uint64_t>(sides_.files.size());

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "core/verify/verdict.hpp"
 
@@ -13,6 +14,8 @@ constexpr auto partly_compared =
 constexpr auto loosely_compared =
     "repeats and deletes: the records cannot be told from those of another table or job";
 constexpr auto shared_key = "several rows of the source have their key";
+/// So that a key that changes all the time takes bounded memory.
+constexpr std::size_t most_stamps = 100'000;
 
 bool is_known(Digest digest) {
   return digest != unchanged_digest && digest != unknown_digest;
@@ -36,7 +39,7 @@ struct Case {
   std::int64_t removes = 0;
   std::int64_t repeats = 0;
   std::uint64_t balance = 0;  ///< If several rows have it: the source's hashes less the others.
-  std::uint32_t stamp = 0;
+  std::set<std::uint64_t> stamps;
   bool is_stray = false;
   bool is_live = false;
   bool is_in_doubt = false;
@@ -91,6 +94,7 @@ class RowJudge {
       label_ = imprint_.label;
     }
     const Act act = imprint_.head.act;
+    it_.repeats += is_stamp_known() || is_redundant(act) ? 1 : 0;
     if (act == Act::add || act == Act::put) {
       hear_row(act);
     } else if (act == Act::maybe_remove) {
@@ -99,14 +103,23 @@ class RowJudge {
       ++it_.removes;
       it_.is_live = false;
     }
-    it_.stamp = imprint_.head.stamp;
+  }
+
+  bool is_stamp_known() {
+    if (it_.stamps.size() == most_stamps) {
+      it_.stamps.clear();
+    }
+    return imprint_.head.stamp != 0 && !it_.stamps.insert(imprint_.head.stamp).second;
+  }
+
+  [[nodiscard]] bool is_redundant(Act act) const {
+    return !it_.is_in_doubt &&
+           (it_.is_live ? act == Act::add : act == Act::remove && it_.removes > 0);
   }
 
   void hear_row(Act act) {
     Digests& now = imprint_.digests;
     ++(act == Act::add ? it_.adds : it_.puts);
-    const bool is_same_change = it_.stamp != 0 && it_.stamp == imprint_.head.stamp;
-    it_.repeats += it_.is_live && !it_.is_in_doubt && (act == Act::add || is_same_change) ? 1 : 0;
     if (it_.expected > 1) {
       it_.balance -= summed(now);
     } else if (it_.expected == 1 && !is_replayed()) {
@@ -167,7 +180,9 @@ class RowJudge {
     if (it_.expected == 0 && it_.is_live && !it_.is_in_doubt) {
       accuse(Kind::surplus, 1);
     } else if (it_.expected == 1 && !it_.is_live) {
-      accuse(Kind::missing, 1);
+      // What a destination may lack is older than a remove that it has.
+      const bool is_certain = it_.removes > 0 && !account().is_truncated;
+      is_certain ? pronounce(Kind::missing, 1, {mark(0)}) : accuse(Kind::missing, 1);
     } else if (it_.expected == 1 && state_ != wanted_) {
       compare_values();
     }

@@ -123,8 +123,7 @@ void Sides::expect(const Rereading& source, const Batch& batch) {
     Imprint::Head head{.table = static_cast<std::uint32_t>(table)};
     if (account.holds_lines()) {
       std::optional<std::size_t>& file = file_at[row.origin];
-      file =
-          file ? *file : file_of(source, batch.origins[row.origin], account.holding, values);
+      file = file ? *file : file_of(source, batch.origins[row.origin], account.holding, values);
       head.moment = *file;
       const bool is_pending = row.position >= files[*file].standing.committed;
       rank.order = lines_left_-- | (is_pending ? pending_flag : 0);
@@ -135,7 +134,7 @@ void Sides::expect(const Rereading& source, const Batch& batch) {
 }
 
 std::size_t Sides::file_of(const Rereading& source, const Origin& origin, const Holding& holding,
-                             std::span<const Kept> values) {
+                           std::span<const Kept> values) {
   const auto [entry, is_new] = files_by_id_.emplace(origin.id, files.size());
   if (is_new) {
     files.push_back({.path = origin.name, .standing = source.standing(origin)});
@@ -165,8 +164,8 @@ void Sides::add(std::size_t table, const Held& record) {
   destination_digester_.take(record.values);
   Rank rank = rank_of(account, seeds_[table], destination_digester_, record.values);
   Imprint::Head head{.moment = record.moment,
-                     .table = static_cast<std::uint32_t>(table),
                      .stamp = record.stamp,
+                     .table = static_cast<std::uint32_t>(table),
                      .act = record.act};
   rank.order = record.order;
   if (account.holds_lines()) {

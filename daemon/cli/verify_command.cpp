@@ -69,6 +69,9 @@ class Pacer {
       return answer || http::means_not_running(answer.error()) ? "is not running here"
                                                                : "cannot be reached";
     }
+    if (!plan_.stream && !answer->body.at("failing_since").is_null()) {
+      return "is stalled";
+    }
     const std::string state = shown(answer->body.at(plan_.stream ? "state" : "status"));
     const bool works =
         state == "created" || state == "starting" || config::lower_case(state) == "running";

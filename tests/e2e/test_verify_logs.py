@@ -119,6 +119,19 @@ def test_each_kind_of_difference_in_a_table_is_caught(pair, log, database):
     ]
 
 
+def test_a_deleted_log_hides_no_repeat_of_the_live_one(pair, log, kafka):
+    log.write(3)
+    pair.reads(log).writes_topic(kafka).follow()
+    log.rotate("create")
+    log.write(2)
+    pair.catch_up()
+    delete_oldest(log)
+    assert pair.uncompared("have since been deleted") == 3
+
+    send(kafka, pair.topic, [(it.key, it.value) for it in kafka.read(pair.topic)[3:]])
+    assert pair.differences() == sorted([("repeated", at(log, 0)), ("repeated", at(log, 1))])
+
+
 def test_lines_that_were_skipped_or_wait_are_said_to_be_left_out(pair, log, kafka):
     log.write(4)
     kafka.create_topic(pair.topic, config={"max.message.bytes": 20_000})

@@ -193,14 +193,33 @@ def test_an_export_that_is_copied_or_cut_short_is_caught(pair, database):
     assert pair.uncompared("before the job began again") == 3
 
     file = visible_files(pair.folder)[-1]
-    shutil.copy(file, file.with_name("copy.jsonl"))
-    assert pair.differences() == [("repeated", f"(id)=({id})") for id in (1, 2, 3)]
+    for copy in (file.with_stem("copy"), file.with_stem(f"{file.stem}-copy")):
+        shutil.copy(file, copy)
+        assert pair.differences() == [("repeated", f"(id)=({id})") for id in (1, 2, 3)]
+        copy.unlink()
 
-    file.with_name("copy.jsonl").unlink()
     whole = file.read_bytes()
     file.write_bytes(whole[:-5])
     cut = ("surplus", f"{file} at offset {whole.rindex(b'{')}")
     assert pair.differences() == [("missing", "(id)=(3)"), cut]
+
+
+@pytest.mark.parametrize("form", ["jsonl", "csv"])
+def test_another_spelling_of_a_value_is_no_difference(pair, database, form):
+    database.execute(
+        "CREATE TABLE prices (id int PRIMARY KEY, total numeric(6, 1), name text, tags text[])",
+        "INSERT INTO prices VALUES (1, 10, 'é/😀', '{\"a b\",é}'), (2, 1.5, 'b', '{}')",
+    )
+    pair.reads(database).writes_files().load(format=form)
+    database.execute("ALTER TABLE prices ALTER total TYPE numeric(8, 3)")
+    if form == "jsonl":
+        (file,) = visible_files(pair.folder)
+        lines = file.read_text().splitlines()
+        file.write_text("".join(json.dumps(json.loads(line)) + "\n" for line in lines))
+    pair.assert_agrees()
+
+    database.execute("UPDATE prices SET total = 100 WHERE id = 1")
+    assert pair.differences() == [("different", "(id)=(1)")]
 
 
 @pytest.mark.parametrize("into", ["postgres", "kafka"])

@@ -67,6 +67,24 @@ def test_each_kind_of_difference_in_a_topic_is_caught(pair, database, kafka, reg
     assert stray[1].startswith(f"topic {pair.topic}, partition 0 at offset ")
 
 
+@pytest.mark.parametrize("out_of", ["database", "schema"])
+def test_changes_that_come_twice_are_caught_although_they_replay_alike(pair, kafka, request, out_of):
+    source = request.getfixturevalue(out_of)
+    source.create_orders(rows=3)
+    pair.reads(source).writes_topic(kafka).follow()
+    source.execute(
+        "UPDATE orders SET n = 1 WHERE id = 1",
+        "UPDATE orders SET n = 2 WHERE id = 1",
+        "DELETE FROM orders WHERE id = 2",
+        "INSERT INTO orders VALUES (4, 'a', 0)",
+        "DELETE FROM orders WHERE id = 4",
+    )
+    pair.assert_agrees()
+
+    send(kafka, pair.topic, *map(copy_of, kafka.read(pair.topic)[3:]))
+    assert pair.differences() == [("repeated", f"(id)=({id})") for id in (1, 2, 4)]
+
+
 @pytest.mark.parametrize("keys", [{}, {"format": "avro", "envelope": "append"}], ids=str)
 def test_every_type_agrees_in_a_topic(pair, database, kafka, registry, keys):
     database.execute(every_type.SET_UP, every_type.create("orders"), every_type.fill("orders", 1))
@@ -115,6 +133,7 @@ def test_jobs_and_tables_that_share_a_topic_raise_no_alarm(pair, database, kafka
     pair.others["triplet"] = pair.others["twin"]
     pair.connections["source"] |= {"id_prefix": f"{pair.name}_"}
     pair.follow(envelope="upsert")
+    pair.daemon.catch_up("triplet")
     database.execute("DELETE FROM sizes WHERE id = 1")
     pair.assert_agrees()
 
@@ -157,10 +176,13 @@ def test_what_a_topic_never_had_or_has_let_expire_is_said_to_be_left_out(pair, d
     database.execute("UPDATE orders SET n = 1 WHERE id = 1")
     assert pair.uncompared("`snapshot: false`") == 2
 
-    pair.daemon.run("reset", pair.name, "--table", "public.orders", "--yes")
-    assert pair.uncompared("before the job began again") == 1
+    send(kafka, pair.topic, ('{"id":1}', None))
+    assert pair.differences() == [("missing", "(id)=(1)")]
 
-    second_copied = TopicPartition(pair.topic, 0, kafka.read(pair.topic)[2].offset)
+    pair.daemon.run("reset", pair.name, "--table", "public.orders", "--yes")
+    assert pair.uncompared("before the job began again") == 2
+
+    second_copied = TopicPartition(pair.topic, 0, kafka.read(pair.topic)[3].offset)
     for deletion in kafka.admin.delete_records([second_copied]).values():
         deletion.result()
     assert pair.uncompared("has expired") == 1

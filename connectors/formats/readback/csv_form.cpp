@@ -5,8 +5,17 @@
 #include "connectors/formats/csv.hpp"
 #include "connectors/formats/stand_ins.hpp"
 #include "connectors/formats/unicode.hpp"
+#include "core/model/text.hpp"
 
 namespace sinkd::formats {
+namespace {
+
+/// A change of a decimal's scale changes no value.
+std::string_view plain_csv_value(const Column& column, std::string_view text) {
+  return column.type == Type::decimal && !column.array ? without_trailing_zeros(text) : text;
+}
+
+}  // namespace
 
 std::size_t CsvForm::first_record_size(std::string_view text) {
   std::ptrdiff_t quotes = 0;
@@ -31,7 +40,8 @@ std::span<const Kept> CsvForm::render(const Batch& batch, const Row& row) {
     if (!cells[field].has_value()) {
       return Kept::null();
     }
-    write(out, batch.text(cells[field]), !is_number(columns()[field]));
+    const Column& column = columns()[field];
+    write(out, plain_csv_value(column, batch.text(cells[field])), !is_number(column));
     return Rendering::written();
   });
 }
@@ -77,7 +87,9 @@ bool CsvForm::read(Register& found, std::size_t index, std::string_view record,
   }
   values_.clear();
   for (const std::size_t at : places_) {
+    const Column& column = columns()[values_.size()];
     Kept& value = values_.emplace_back(at < width_ ? fields_[at] : Kept());
+    value.bytes = plain_csv_value(column, value.bytes);
     if (has_changes() && value.bytes == unavailable) {
       value.state = Kept::State::unchanged;
     }

@@ -68,6 +68,7 @@ void FlatForm::add(Register& found, std::size_t index, std::span<const Kept> val
       found.pass_over(index, of_other_hosts);
       return;
     }
+    record.stamp = has(1) ? stamp_of(rest[1].bytes) : 0;
     if (place.order == 0) {
       const auto read_at = has(1) ? microseconds_in(rest[1].bytes) : std::nullopt;
       record.order = read_at ? std::max<std::int64_t>(*read_at, 0) : ~0ULL >> 1;

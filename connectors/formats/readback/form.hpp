@@ -1,5 +1,7 @@
 #pragma once
 
+#include <xxhash.h>
+
 #include <algorithm>
 #include <cctype>
 #include <optional>
@@ -74,6 +76,12 @@ class Rendering {
 /// was read, or come from settings that may be edited.
 inline Holding holding_of_lines() {
   return {.fields = {"message", "path", "offset"}, .key = {1, 2}};
+}
+
+/// For Held::stamp.
+template <typename Values>
+std::uint64_t stamp_of(const Values& values) {
+  return XXH3_64bits(values.data(), std::span(values).size_bytes());
 }
 
 /// Adds a record of the `append` envelope, whose `_op` is `letter`. False if that is no operation.

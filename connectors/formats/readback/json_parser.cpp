@@ -1,4 +1,5 @@
 #include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 #include <charconv>
 #include <cstring>
 
@@ -7,6 +8,10 @@
 
 namespace sinkd::formats {
 namespace {
+
+bool has_optional_escapes(std::string_view text) {
+  return text.contains('\\') && (text.contains("\\u") || text.contains("\\/"));
+}
 
 /// Each method moves past something, and says whether that was there.
 class JsonScanner {
@@ -41,6 +46,18 @@ class JsonScanner {
     }
     spaces();
     return at_ == end_;
+  }
+
+  /// Copies the rest, less the spaces and the escapes that JSON does not need.
+  void respell(std::string& out) {
+    for (spaces(); at_ < end_; spaces()) {
+      const char* const start = at_;
+      at_ += string() ? 0 : 1;
+      const std::string_view token(start, at_);
+      boost::system::error_code error;
+      const auto text = has_optional_escapes(token) ? boost::json::parse(token, error) : nullptr;
+      text.is_string() ? out.append(serialize(text)) : out.append(token);
+    }
   }
 
  private:
@@ -131,6 +148,15 @@ class JsonParser final : public Parser {
       name = letters(out.text());
     }
     return names;
+  }
+
+  [[nodiscard]] std::string_view plain(std::string_view bytes, std::string& room) const override {
+    if (!bytes.starts_with('[') && !bytes.starts_with('{') && !has_optional_escapes(bytes)) {
+      return bytes;
+    }
+    room.clear();
+    JsonScanner(bytes).respell(room);
+    return room;
   }
 
   [[nodiscard]] std::string_view letters(std::string_view bytes) const override {

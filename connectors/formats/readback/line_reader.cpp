@@ -14,6 +14,7 @@ class LineParts {
   /// False if it is no line.
   Result<bool> take(std::string_view key, std::string_view value) {
     values = {Kept::of(value), Kept(), Kept()};
+    stamp = 0;
     if (const Format format = channel_.options.format; format != Format::text) {
       const Member object{.value = Kept::of(value)};
       Result<bool> is_struct = format == Format::json ? parser_->split(object, members_)
@@ -21,11 +22,7 @@ class LineParts {
       if (!is_struct || !*is_struct) {
         return is_struct;
       }
-      // Any other object is a parsed line.
-      if (members_.size() > 2 && members_[0].name == "message" && members_[1].name == "path" &&
-          members_[2].name == "offset") {
-        values = {members_[0].value, members_[1].value, members_[2].value};
-      }
+      take_members();
     }
     if (channel_.has_keys) {
       values[1] = Kept::of(key.substr(channel_.node.size() + 1));
@@ -36,11 +33,28 @@ class LineParts {
   [[nodiscard]] const Parser& parser() const { return *parser_; }
 
   std::array<Kept, 3> values;
+  std::uint64_t stamp = 0;
 
  private:
+  void take_members() {
+    const Member* const message = member_named(members_, "message", 0);
+    const Member* const path = member_named(members_, "path", 1);
+    const Member* const offset = member_named(members_, "offset", 2);
+    // Any other object is a parsed line.
+    if (message != nullptr && path != nullptr && offset != nullptr) {
+      values = {message->value, path->value, offset->value};
+      const Member* const read_at = member_named(members_, "timestamp", 4);
+      stamp = read_at != nullptr ? stamp_of(read_at->value.bytes) : 0;
+    }
+    for (std::size_t field = 0; field < rooms_.size(); ++field) {
+      values.at(field).bytes = parser_->plain(values.at(field).bytes, rooms_.at(field));
+    }
+  }
+
   const Channel& channel_;
   std::unique_ptr<Parser> parser_;
   Members members_;
+  std::array<std::string, 2> rooms_;
 };
 
 /// A source's line is encoded as the job would, and then read like the destination's.
@@ -77,9 +91,10 @@ class LineReader final : public MessageReader, private TableForm {
     }
     Result<bool> is_line = is_ours && message.value ? found_.take(key, *message.value) : false;
     if (is_line == true) {
-      found.add(
-          table,
-          {.values = found_.values, .order = message.order, .written_at = message.written_at});
+      found.add(table, {.values = found_.values,
+                        .order = message.order,
+                        .stamp = found_.stamp,
+                        .written_at = message.written_at});
     } else if (is_line == false && channel_.is_shared) {
       found.pass_over(table, of_other_jobs);
       return true;

@@ -35,6 +35,12 @@ class Parser {
 
   /// What members are called that have these names in a Schema.
   [[nodiscard]] virtual std::vector<std::string> spelt(std::vector<std::string> names) const = 0;
+  /// One spelling for all those of a value: `bytes` itself, or what it has written to `room`. Any
+  /// thread may call it.
+  [[nodiscard]] virtual std::string_view plain(std::string_view bytes,
+                                               std::string& /*room*/) const {
+    return bytes;
+  }
   /// A string, with any escapes still in it.
   [[nodiscard]] virtual std::string_view letters(std::string_view bytes) const = 0;
   [[nodiscard]] virtual std::int64_t number(std::string_view bytes) const = 0;

@@ -4,6 +4,7 @@
 
 #include "connectors/formats/frame.hpp"
 #include "connectors/formats/stand_ins.hpp"
+#include "core/model/text.hpp"
 
 namespace sinkd::formats {
 
@@ -32,6 +33,8 @@ void RowForm::add_field(const Table& table, std::size_t column, const Options& o
   Field& field = fields_.emplace_back(
       column, options.format == Format::text && (part == Part::value || table.key.size() == 1),
       coding_of(table.columns[column], options, syntax));
+  const bool is_string = field.is_text || field.coding.schema.kind == Kind::string;
+  field.is_decimal = is_string && table.columns[column].scale && !table.columns[column].array;
   if (options.has_changes && options.envelope != Envelope::upsert) {
     field.placeholder = field.is_text ? std::string(unavailable)
                                       : placeholder_of(table.columns[column], field.coding, syntax);
@@ -42,21 +45,49 @@ void RowForm::add_field(const Table& table, std::size_t column, const Options& o
 std::span<const Kept> RowForm::render(const Batch& batch, const Row& row) {
   const auto cells = batch.after(row);
   return rendering_.make(fields_.size(), [&](std::size_t at, Buffer& out) {
-    const Field& field = fields_[at];
+    Field& field = fields_[at];
     if (!cells[field.column].has_value()) {
       return Kept::null();
     }
     const std::string_view text = batch.text(cells[field.column]);
     if (field.is_text) {
-      return Kept::of(text);
+      return Kept::of(plain(field, text, field.source_room));
     }
-    return field.coding.write(out, text) == Misfit::none ? Rendering::written() : Kept::unfit();
+    const std::size_t start = out.size();
+    if (field.coding.write(out, text) != Misfit::none) {
+      return Kept::unfit();
+    }
+    const std::string_view written = out.text().substr(start);
+    const std::string_view respelt = plain(field, written, field.source_room);
+    if (respelt.data() == written.data()) {
+      return Rendering::written();
+    }
+    return Kept::of(field.source_room = std::string(respelt));  // The buffer may move.
   });
 }
 
+std::string_view RowForm::plain(const Field& field, std::string_view bytes,
+                                std::string& room) const {
+  if (field.is_decimal) {
+    return without_trailing_zeros(field.is_text ? bytes : parser_.letters(bytes));
+  }
+  return field.is_text ? bytes : parser_.plain(bytes, room);
+}
+
+void RowForm::take(std::size_t at, Kept value) {
+  Field& field = fields_[at];
+  if (value.state == Kept::State::value) {
+    value = value.bytes == field.placeholder
+                ? Kept{.state = Kept::State::unchanged}
+                : Kept::of(plain(field, value.bytes, field.found_room));
+  }
+  values_[at] = value;
+}
+
 std::string RowForm::show(std::size_t field, std::string_view bytes) const {
-  return fields_[field].is_text ? std::string(bytes)
-                                : parser_.show(bytes, fields_[field].coding.schema.kind);
+  return fields_[field].is_text || fields_[field].is_decimal
+             ? std::string(bytes)
+             : parser_.show(bytes, fields_[field].coding.schema.kind);
 }
 
 void RowForm::take_row(const Members& row) {
@@ -64,10 +95,7 @@ void RowForm::take_row(const Members& row) {
     const Member* const member = fields_[field].is_text && !row.empty()
                                      ? row.data()
                                      : member_named(row, row_names[field], field);
-    Kept& value = values_[field] = member != nullptr ? member->value : Kept();
-    if (value.state == Kept::State::value && value.bytes == fields_[field].placeholder) {
-      value.state = Kept::State::unchanged;
-    }
+    take(field, member != nullptr ? member->value : Kept());
   }
 }
 
@@ -78,7 +106,7 @@ bool RowForm::take_key(const Members& key) {
     if (member == nullptr) {
       return false;
     }
-    values_[row_names.size() + part] = member->value;
+    take(row_names.size() + part, member->value);
   }
   return true;
 }

@@ -32,10 +32,15 @@ class RowForm final : public TableForm {
     std::size_t column = 0;
     bool is_text = false;  ///< It is the source's own text.
     Coding coding;
+    bool is_decimal = false;  ///< As a string, in which a change of scale shows.
     std::optional<std::string> placeholder;
+    std::string source_room;  ///< For Parser::plain, one for each thread.
+    std::string found_room;
   };
 
   void add_field(const Table& table, std::size_t column, const Options& options, Part part);
+  std::string_view plain(const Field& field, std::string_view bytes, std::string& room) const;
+  void take(std::size_t at, Kept value);
 
   const Parser& parser_;
   std::vector<Field> fields_;

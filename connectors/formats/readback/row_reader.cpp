@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <deque>
 #include <map>
@@ -120,7 +121,7 @@ class RowReader final : public MessageReader {
         forms.push_back(&form);
       }
     }
-    record.act = forms.size() == 1 ? Act::remove : Act::maybe_remove;
+    record.act = forms.size() == 1 ? Act::tombstone : Act::maybe_remove;
     record.moment = ~0ULL;
     for (RowForm* form : forms) {
       form->take_row({});
@@ -222,9 +223,9 @@ class RowReader final : public MessageReader {
       std::from_chars(file.begin() + (file.rfind('.') + 1), file.end(), number);
       place += number << 36;
     }
-    if (letter == "u") {
+    if (letter != "r" && place != 0) {
       const std::uint64_t row = is_mysql ? number_of("row", 14) : 0;
-      record.stamp = ((place + (row << 40)) * 0x9e3779b97f4a7c15) >> 32;
+      record.stamp = stamp_of(std::array{place, row, stamp_of(letter)});
     }
     if (channel_.is_spread) {
       record.moment = place * 2 + (letter == "r" ? 0 : 1);

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "connectors/formats/times.hpp"
+#include "core/model/text.hpp"
 
 namespace sinkd::mysql {
 namespace {
@@ -16,15 +17,6 @@ std::string_view without_padding(std::string_view number) {
     number.remove_prefix(1);
   }
   return number;
-}
-
-/// For what has a fraction only if it has a point.
-std::string_view without_last_zeros(std::string_view text) {
-  if (!text.contains('.')) {
-    return text;
-  }
-  text = text.substr(0, text.find_last_not_of('0') + 1);
-  return text.ends_with('.') ? text.substr(0, text.size() - 1) : text;
 }
 
 /// The server also stores `0000-00-00`, `2025-00-15` and, if asked to, `2025-02-31`.
@@ -70,7 +62,8 @@ Converted append_interval(std::string& out, std::string_view time) {
   for (const auto& [part, unit] : {std::pair(time.substr(0, colon), 'H'),
                                    {time.substr(colon + 1, 2), 'M'},
                                    {time.substr(colon + 4), 'S'}}) {
-    if (const std::string_view number = without_padding(without_last_zeros(part)); number != "0") {
+    if (const std::string_view number = without_padding(without_trailing_zeros(part));
+        number != "0") {
       ((out += sign) += number) += unit;
     }
   }
@@ -113,7 +106,7 @@ Converted append_converted(std::string& out, std::string_view text, const Declar
       if (!is_a_day(text)) {
         return Converted::zero_date;
       }
-      out += without_last_zeros(text);
+      out += without_trailing_zeros(text);
       out += declaration.kind == Kind::timestamp ? "+00" : "";
       break;
     case Kind::time:
@@ -157,7 +150,7 @@ std::optional<std::string> time_of_interval(std::string_view interval) {
   const std::string text =
       fmt::format("{}{:02}:{:02}:{:02}.{:06}", time.is_negative() ? "-" : "", time.hours().count(),
                   time.minutes().count(), time.seconds().count(), time.subseconds().count());
-  return std::string(without_last_zeros(text));
+  return std::string(without_trailing_zeros(text));
 }
 
 }  // namespace sinkd::mysql
