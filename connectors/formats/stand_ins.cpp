@@ -129,8 +129,8 @@ std::optional<std::string> placeholder_of(const Column& column, const Coding& co
 Finding partial_updates_warning(std::string_view system, const Table& table) {
   return {.severity = Severity::warning,
           .text = fmt::format(
-              "{}: an update of '{}' has `{}` for each large value that it does not change",
-              system, printable(table.full_name()), unavailable),
+              "{}: an update of '{}' has `{}` for each large value that it does not change", system,
+              printable(table.full_name()), unavailable),
           .hints = {"For whole rows, run: " + table.whole_rows_statement}};
 }
 

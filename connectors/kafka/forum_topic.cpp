@@ -83,7 +83,7 @@ class TopicReader final : public ForumReader {
 
   Result<> fill(Page& page) {
     const auto next = [&] {
-      const bool waits = page.notices.empty() && !(page.begins && end_ == 0);
+      const bool waits = page.notices.empty() && (!page.begins || end_ != 0);
       return scan_ ? scan_->next(waits ? wait_for_news.count() : 0) : nullptr;
     };
     for (MessageHandle message; page.notices.size() < notices_a_page && (message = next());) {

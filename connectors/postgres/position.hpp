@@ -10,7 +10,6 @@
 
 namespace sinkd::postgres {
 
-
 using Oid = std::uint32_t;
 /// A place in the write-ahead log.
 using Lsn = std::uint64_t;

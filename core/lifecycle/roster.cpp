@@ -97,9 +97,10 @@ std::map<std::string, std::optional<Place>> moves(const Offers& members, const P
   };
   const auto may_stay = [&](const std::string& job, const Place& place) {
     const std::vector<Place> options = options_for(job, members);
-    return is_among(place, options) &&
-           !(is_untried(job, place) && pasts.at(job).is_failing &&
-             !std::ranges::all_of(options, std::bind_front(is_untried, job)));
+    const bool should_go_back = is_among(place, options) && is_untried(job, place) &&
+                                pasts.at(job).is_failing &&
+                                !std::ranges::all_of(options, std::bind_front(is_untried, job));
+    return is_among(place, options) && !should_go_back;
   };
   std::map<std::string, std::optional<Place>> changes;
   std::set<std::string> staying;

@@ -65,7 +65,7 @@ class Sides final : private Register {
  private:
   void expect(const Rereading& source, const Batch& batch);
   std::size_t file_of(const Rereading& source, const Origin& origin, const Holding& holding,
-                        std::span<const Kept> values);
+                      std::span<const Kept> values);
   [[nodiscard]] std::string label_of(std::size_t table, std::span<const Kept> values) const;
 
   [[nodiscard]] bool wants(std::size_t table) const override { return accounts[table].is_wanted; }

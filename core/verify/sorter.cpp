@@ -9,8 +9,8 @@
 #include <system_error>
 #include <utility>
 
-#include "core/model/text.hpp"
 #include "core/model/nameless_file.hpp"
+#include "core/model/text.hpp"
 
 namespace sinkd::verify {
 namespace {

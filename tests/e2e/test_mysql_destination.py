@@ -1,5 +1,7 @@
 """What is particular to MySQL as a destination. test_destination_contract.py has the rest."""
 
+from pathlib import Path
+
 import pytest
 
 from harness import eventually
@@ -212,3 +214,12 @@ def test_release_removes_the_progress_and_a_newer_layout_is_refused(within_mysql
     within_mysql.daemon.start()
     within_mysql.daemon.run("release", within_mysql.name, "--yes")
     assert within_mysql.target.rows("SELECT * FROM _sinkd_progress") == []
+
+
+@pytest.mark.usefixtures("orders")
+def test_the_progress_table_s_format_version_1_opens(into_mysql, schema):
+    fixture = Path(__file__).with_name("mysql-progress-table-v1.sql").read_text()
+    schema.execute(*fixture.split(";\n")[:-1])
+    into_mysql.name = "released"
+    into_mysql.configure("load")
+    assert f"from 'shop.copied' to '{schema.name}.{{table}}'" in into_mysql.check(status=1)

@@ -160,7 +160,9 @@ def test_a_database_that_cannot_be_trusted_is_refused(daemon, damage, cause):
     assert file.read_bytes() == before
 
 
-@pytest.mark.parametrize("damage", ["a page of the history", "its second half", "all, after a crash"])
+@pytest.mark.parametrize(
+    "damage", ["a page of the history", "its second half", "all, after a crash"]
+)
 def test_a_damaged_database_is_left_as_it_is_and_can_be_moved_away(daemon, sink, damage):
     sink.log.write(10)
     daemon.start(sink.config())

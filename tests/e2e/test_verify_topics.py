@@ -68,7 +68,9 @@ def test_each_kind_of_difference_in_a_topic_is_caught(pair, database, kafka, reg
 
 
 @pytest.mark.parametrize("out_of", ["database", "schema"])
-def test_changes_that_come_twice_are_caught_although_they_replay_alike(pair, kafka, request, out_of):
+def test_changes_that_come_twice_are_caught_although_they_replay_alike(
+    pair, kafka, request, out_of
+):
     source = request.getfixturevalue(out_of)
     source.create_orders(rows=3)
     pair.reads(source).writes_topic(kafka).follow()

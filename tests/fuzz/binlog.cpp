@@ -208,7 +208,7 @@ Inputs seeds() {
            ("ALTER TABLE t ADD (a decimal(5,2) DEFAULT -1.5, b enum('x,y') NOT NULL DEFAULT "
             "'it''s'), "
             "ADD d timestamp DEFAULT now(), DROP e, CHANGE f g int, RENAME COLUMN h TO i"),
-           "UPDATE t SET a = \"b\\\"\"",
+           R"(UPDATE t SET a = "b\"")",
        }) {
     inputs.push_back(input_of({opening, query_of(statement)}));
   }

@@ -8,8 +8,8 @@
 #include <system_error>
 
 #include "connectors/iceberg/errors.hpp"
-#include "core/model/text.hpp"
 #include "core/model/nameless_file.hpp"
+#include "core/model/text.hpp"
 
 namespace sinkd::iceberg {
 

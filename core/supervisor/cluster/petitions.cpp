@@ -22,7 +22,7 @@ Petitions::Petitions(Loop& loop, std::string member, Clerk clerk, Kept kept,
       changed_(std::move(changed)) {}
 
 void Petitions::add(Petition petition) {
-  const Entry open =
+  const auto open =
       open_.insert(open_.end(), {.petition = std::move(petition), .since = loop_.now()});
   open->deadline = loop_.after(open->petition.patience, [this, open] {
     const std::string& job = open->petition.job;

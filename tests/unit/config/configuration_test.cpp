@@ -134,8 +134,7 @@ TEST_F(Loading, WhatMakesNoSenseForItsKindOfJobIsRefused) {
 
 TEST_F(Loading, AKeyThatDoesNotExistIsRefusedWithThoseThatDo) {
   EXPECT_THAT(mistakes("tracing: {}"), is_only("sinkd.yaml:1: tracing", "valid here: state_dir, "));
-  EXPECT_THAT(mistakes("clusters: {a: {leader: b}}"),
-              is_only("sinkd.yaml:1:", "unknown key"));
+  EXPECT_THAT(mistakes("clusters: {a: {leader: b}}"), is_only("sinkd.yaml:1:", "unknown key"));
 }
 
 TEST_F(Loading, AKeyAboutTablesIsRefusedForASourceThatHasNone) {

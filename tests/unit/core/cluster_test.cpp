@@ -234,7 +234,7 @@ TEST_F(SeveralDaemons, KeepEachHistoryInOrderAndWithItsOwnCrash) {
 
 TEST_F(SeveralDaemons, PostAgainWhatIsGarbledAndStandBackFromWhatIsNewer) {
   start_two();
-  forum.append({.key = "job/app", .value = "{\"version\":1,\"record\":7}"});
+  forum.append({.key = "job/app", .value = R"({"version":1,"record":7})"});
   loop.advance(1s);
   forum.compact();
   start("c");

@@ -49,7 +49,8 @@ void TestCluster::reload(const std::string& node, int replicas) {
 void TestCluster::stop(const std::string& node) {
   bool stopped = false;
   nodes[node].daemon->supervisor.stop(std::chrono::seconds(1), [&stopped] { stopped = true; });
-  for (loop.run_until_idle(); !stopped;) {
+  loop.run_until_idle();
+  while (!stopped) {
     loop.advance(Duration(50));
   }
   kill(node);

@@ -146,7 +146,8 @@ void Scenario::await_recovery(Entry& entry) {
     require_soon(
         [&] {
           return !state.placed() || (state.status == Status::running && delivery.caught_up()) ||
-                 (state.status == Status::stalled && sink->glance().blocked && delivery.at_poison());
+                 (state.status == Status::stalled && sink->glance().blocked &&
+                  delivery.at_poison());
         },
         entry, "recover");
   } else if (const auto* stream = machine_.find<Stream>(entry)) {
@@ -164,7 +165,8 @@ void Scenario::await_recovery(Entry& entry) {
 void Scenario::deliver_the_rest(Entry& entry, Sink& sink) {
   const SinkRecord& record = sink.record();
   operator_.set_paused(entry, false);
-  for (await_recovery(entry); world_.violation().empty() && sink.glance().blocked; await_recovery(entry)) {
+  for (await_recovery(entry); world_.violation().empty() && sink.glance().blocked;
+       await_recovery(entry)) {
     operator_.skip(entry, sink);
   }
   require_soon([&] { return record.hydrated && entry.delivery.caught_up(); }, entry, "hydrate");
