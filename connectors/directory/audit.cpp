@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 
+#include <set>
+
 #include "connectors/directory/errors.hpp"
 #include "connectors/directory/export_reader.hpp"
 #include "connectors/directory/names.hpp"
-#include "connectors/directory/workroom.hpp"
 
 namespace sinkd::directory {
 namespace {
@@ -67,13 +68,6 @@ class DirectoryAudit final : public formats::FormAudit {
   }
 
  private:
-  /// It is named like one of the job's files and then some more, but after no job that is known.
-  [[nodiscard]] bool is_copy(const std::string& name) const {
-    const std::string writer = writer_in_name(name);
-    return writer.starts_with(safe_name(job_.progress_key)) &&
-           is_missing(Workroom::home(settings_.root, job_.progress_key).replace_filename(writer));
-  }
-
   /// Oldest first. Whoever reads the folder gets a file that no job has written too.
   Result<std::vector<Path>> files_of(std::size_t index, Register& found) const {
     const auto folders = folders_like(settings_.root, folder_pattern(settings_, *tables_[index]));
@@ -87,8 +81,14 @@ class DirectoryAudit final : public formats::FormAudit {
       if (!names) {
         return fail(names.error());
       }
+      std::set<std::string_view> own_stamps;  // Another file with one of these is a copy.
       for (const std::string& name : *names) {
-        if (time_in_name(name) && !is_file_of(job_, name) && !is_copy(name)) {
+        if (is_file_of(job_, name)) {
+          own_stamps.insert(stamp_in_name(name));
+        }
+      }
+      for (const std::string& name : *names) {
+        if (time_in_name(name) && !own_stamps.contains(stamp_in_name(name))) {
           found.remark(index, "the files of other jobs or hosts in its folder were not read");
         } else if (name.ends_with(ending) && !name.starts_with('.')) {
           files.push_back(folder / name);

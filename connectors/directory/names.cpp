@@ -96,8 +96,8 @@ std::optional<WallTime> time_in_name(const std::string& name) {
   return WallTime(std::chrono::seconds(timegm(&time)) + Duration(milliseconds));
 }
 
-std::string writer_in_name(const std::string& name) {
-  return std::filesystem::path(name.substr(stamp_length + 1)).stem();
+std::string_view stamp_in_name(std::string_view name) {
+  return name.substr(0, stamp_length);
 }
 
 bool is_file_of(const JobContext& job, std::string_view name) {

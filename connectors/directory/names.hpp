@@ -34,8 +34,8 @@ std::string file_name(const JobContext& job, Stamp stamp, std::string_view exten
 /// Nothing unless the name is like that of some job's file.
 std::optional<WallTime> time_in_name(const std::string& name);
 
-/// The job's part of a name that has a time in it.
-std::string writer_in_name(const std::string& name);
+/// The same time, to the microsecond, as it is spelt there.
+std::string_view stamp_in_name(std::string_view name);
 
 /// Whether `file_name` could have given this name, in any format.
 bool is_file_of(const JobContext& job, std::string_view name);

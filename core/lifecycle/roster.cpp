@@ -90,17 +90,17 @@ std::string leader_among(const Offers& offers, const Roll& roll) {
 
 std::map<std::string, std::optional<Place>> moves(const Offers& members, const Places& places,
                                                   const std::map<std::string, Past>& pasts) {
+  const auto entry_at = [&](const std::string& job, const Place& place) {
+    return members.at(place.member).jobs.at(job).fingerprint;
+  };
   const auto is_untried = [&](const std::string& job, const Place& place) {
-    const auto past = pasts.find(job);
-    return past != pasts.end() &&
-           past->second.fingerprint != members.at(place.member).jobs.at(job).fingerprint;
+    return pasts.contains(job) && pasts.at(job).fingerprint != entry_at(job, place);
   };
   const auto may_stay = [&](const std::string& job, const Place& place) {
     const std::vector<Place> options = options_for(job, members);
-    const bool should_go_back = is_among(place, options) && is_untried(job, place) &&
-                                pasts.at(job).is_failing &&
-                                !std::ranges::all_of(options, std::bind_front(is_untried, job));
-    return is_among(place, options) && !should_go_back;
+    return is_among(place, options) &&
+           (!is_untried(job, place) || pasts.at(job).failed_with != entry_at(job, place) ||
+            std::ranges::all_of(options, std::bind_front(is_untried, job)));
   };
   std::map<std::string, std::optional<Place>> changes;
   std::set<std::string> staying;

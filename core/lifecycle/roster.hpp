@@ -46,7 +46,7 @@ using Places = std::map<std::string, Place>;
 /// How a job has fared.
 struct Past {
   std::string fingerprint;  ///< Of the entry with which it last opened.
-  bool is_failing = false;
+  std::string failed_with;  ///< That of one with which it has failed since.
 };
 
 /// A later run of a daemon has its state folder.

@@ -60,7 +60,7 @@ class Rules {
   }
 
   std::optional<Step> operator()(const event::Stranded& stranded) const {
-    if (state_.status == stalled || paused_for(Pause::user)) {
+    if (state_.error == stranded.error.text() || paused_for(Pause::user)) {
       return std::nullopt;
     }
     Step step = stall(stranded.error, Effect::none);

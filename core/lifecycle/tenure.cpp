@@ -85,9 +85,11 @@ Error outdated_error(const Ledger& ledger, const JobPlan& plan) {
           .cause = fmt::format("this daemon has an earlier `from` for '{}' than it last ran with, "
                                "and a table that is left out would miss changes. It ran on {}",
                                plan.name, ledger.owner().value_or(Owner{}).description),
-          .hints = {"Give this daemon the same configuration, and reload it.",
-                    fmt::format("To go back to this one, run `sinkd {} {}`.",
-                                plan.stream ? "stream start" : "restart", plan.name)}};
+          .hints = {"Give this daemon the later configuration, and reload it.",
+                    fmt::format("To go back to this one, {} {}`.",
+                                plan.stream ? "stop the run, and then run `sinkd stream start"
+                                            : "run `sinkd restart",
+                                plan.name)}};
 }
 
 }  // namespace sinkd

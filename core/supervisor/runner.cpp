@@ -56,7 +56,10 @@ Glance Runner::glance() const {
 }
 
 Standing Runner::standing() const {
-  return {.record = any_record(), .glance = own_glance(), .fingerprint = proven_fingerprint_};
+  return {.record = any_record(),
+          .glance = own_glance(),
+          .fingerprint = proven_fingerprint_,
+          .failed_with = failed_fingerprint_};
 }
 
 /// Under another `id_prefix` it would find no progress, and take itself for new.
@@ -99,6 +102,7 @@ void Runner::stand_by() {
 void Runner::mirror(const Standing& standing) {
   mirrored_ = standing.glance;
   proven_fingerprint_ = standing.fingerprint;
+  failed_fingerprint_.clear();
   last_keepers_progress_key_ =
       std::visit([](const auto& record) { return record.footprint.progress_key; }, standing.record);
   on_mirrored(standing);
@@ -207,6 +211,7 @@ void Runner::finish_reset(Result<> outcome) {
 
 void Runner::claimed(const Ledger& ledger) {
   proven_fingerprint_ = job_->plan.fingerprint;
+  failed_fingerprint_.clear();
   around_.membership.witness(job_->plan.name, job_->context.progress_key, ledger.generation());
 }
 
@@ -274,6 +279,7 @@ void Runner::reached(std::uint64_t probe) {
 
 void Runner::failed(Error error) {
   vitals_.failed();
+  failed_fingerprint_ = job_->plan.fingerprint;
   error = around_.scrubbed(std::move(error));
   Error of_reset = error;
   if (resetting_ && resetting_->committed) {

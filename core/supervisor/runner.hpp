@@ -134,7 +134,8 @@ class Runner : protected DataflowObserver {
   bool standing_by_ = false;
   Glance mirrored_;
   std::string last_keepers_progress_key_;
-  std::string proven_fingerprint_;  ///< See Standing::fingerprint.
+  std::string proven_fingerprint_;  ///< See Standing.
+  std::string failed_fingerprint_;
 
   // What waits for the present attempt to end.
   bool attempt_wanted_ = false;

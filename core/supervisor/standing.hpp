@@ -25,6 +25,7 @@ struct Standing {
   AnyRecord record;  ///< Its number means nothing to them.
   Glance glance;
   std::string fingerprint;  ///< Of the entry with which it last opened, on any member.
+  std::string failed_with;  ///< That of the entry with which it has since failed on its keeper.
   bool paused_by_user = false;
   std::uint64_t epoch = 0;
 };

@@ -113,8 +113,8 @@ class RowJudge {
   }
 
   [[nodiscard]] bool is_redundant(Act act) const {
-    return !it_.is_in_doubt &&
-           (it_.is_live ? act == Act::add : act == Act::remove && it_.removes > 0);
+    const bool is_bare_remove = act == Act::remove && imprint_.head.stamp == 0;
+    return !it_.is_in_doubt && (it_.is_live ? act == Act::add : is_bare_remove && it_.removes > 0);
   }
 
   void hear_row(Act act) {

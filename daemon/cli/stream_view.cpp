@@ -30,7 +30,7 @@ void print_streams(const json::array& rows, bool json) {
     print_json(rows);
     return;
   }
-  Table table({"name", "mode", "state", "run", "events", "elapsed", "rate", "lag"});
+  Table table({"name", "mode", "state", "run", "events", "elapsed", "rate", "lag", "replica"});
   std::string footer;
   for (const json::value& row : rows) {
     const Duration elapsed(row.at("elapsed_ms").to_number<std::int64_t>());
@@ -41,7 +41,8 @@ void print_streams(const json::array& rows, bool json) {
                Table::entry(row.at("events")),
                {.text = clock_text(elapsed), .right_aligned = true},
                {.text = shown(row.at("rate")) + "/s", .right_aligned = true},
-               {.text = size_in(row, "lag_bytes"), .right_aligned = true}});
+               {.text = size_in(row, "lag_bytes"), .right_aligned = true},
+               Table::entry(row.at("replica_id"))});
     footer += remarks_on_run(row);
   }
   fmt::print("{}{}", table.text(), footer);

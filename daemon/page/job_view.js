@@ -78,7 +78,7 @@ export function opener(page, name, label) {
 function traitsOf(row) {
   const traits = isSink(row)
     ? [`into ${row.type}`, row.replica_id, row.hydrated && "hydrated"]
-    : [`${row.mode} into ${row.type}`, row.run_id && counted(row.events, "event")];
+    : [`${row.mode} into ${row.type}`, row.replica_id, row.run_id && counted(row.events, "event")];
   return traits.filter(Boolean).join(" · ");
 }
 

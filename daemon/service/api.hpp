@@ -119,4 +119,7 @@ class Api {
   bool closed_ = false;
 };
 
+/// `?fresh`, or a body of `{"fresh": true}`. Nothing if the body is something else.
+std::optional<bool> wants_fresh(const http::Request& request);
+
 }  // namespace sinkd

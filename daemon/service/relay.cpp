@@ -55,6 +55,12 @@ bool Api::relay(Petition::Kind kind, const Exchange& exchange) {
   if (cluster == nullptr || supervisor_.find<Runner>(job) == nullptr) {
     return false;
   }
+  const http::Request& request = exchange.request;
+  const bool starts_over = request.path.back() == "reset" || wants_fresh(request) == true;
+  if (const auto error = starts_over ? cluster->objection_to_starting_over(job) : std::nullopt) {
+    exchange.reply(failure(Code::conflict, error->cause, error->hints));
+    return true;
+  }
   const auto answer = [this, job, kind, reply = exchange.reply](const Result<std::string>& text) {
     if (text) {
       reply(response_in(*text, supervisor_.find<Sink>(job)));
@@ -66,7 +72,6 @@ bool Api::relay(Petition::Kind kind, const Exchange& exchange) {
                     : failure(closed_ ? Code::stopping : Code::connector_failed, error.cause,
                               error.hints));
   };
-  const http::Request& request = exchange.request;
   cluster->petition({.job = job,
                      .kind = kind,
                      .text = fmt::format("{}\n{}", http::target_of(request), request.body),

@@ -16,7 +16,8 @@ using http::failure;
 /// For the grace, and for a hung connector to be left behind.
 constexpr Duration longest_halt = Stream::halt_grace + std::chrono::seconds(10);
 
-/// `?fresh`, or a body of `{"fresh": true}`. Nothing if the body is something else.
+}  // namespace
+
 std::optional<bool> wants_fresh(const http::Request& request) {
   json::error_code wrong;
   const json::value body = json::parse(request.body.empty() ? "{}" : request.body, wrong);
@@ -27,8 +28,6 @@ std::optional<bool> wants_fresh(const http::Request& request) {
   }
   return body == json::object() ? std::optional(request.flag("fresh")) : std::nullopt;
 }
-
-}  // namespace
 
 void Api::streams(const Exchange& exchange) {
   json::array rows;

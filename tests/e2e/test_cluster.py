@@ -186,3 +186,24 @@ def test_check_names_the_rights_and_makes_nothing(cluster, daemon, kafka):
     assert f"--operation Read --group {cluster.topic}" in daemon.run("check").stdout
     assert "cannot run alone" in daemon.run("stream", "run", job, status=69).stderr
     assert cluster.topic not in kafka.topics()
+
+
+def test_a_job_starts_over_only_once_the_members_agree_on_where_it_writes(cluster, kafka):
+    job = cluster.add_job()
+    cluster.jobs[job]["into"] = {"connection": "kafka", "topic": job}
+    a = cluster.join("a")
+    a.catch_up(job)
+    b = cluster.join("b")
+
+    def edit(node, daemon):
+        cluster.jobs[job]["into"]["topic"] = f"{job}_new"
+        daemon.configure(cluster.config(node))
+        daemon.run("reload", "--no-check")
+
+    edit("a", a)
+    assert "reload each" in a.run("reset", job, "--yes", status=1).stderr
+    edit("b", b)
+    eventually(lambda: not any("node a" in it for it in b.status(job)["warnings"]))
+    b.run("reset", job, "--yes")
+    b.catch_up(job)
+    assert len(kafka.read(job)) == len(kafka.read(f"{job}_new")) == 3

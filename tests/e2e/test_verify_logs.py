@@ -119,6 +119,16 @@ def test_each_kind_of_difference_in_a_table_is_caught(pair, log, database):
     ]
 
 
+def test_all_of_a_parsed_line_is_compared_whatever_its_members_are_called(pair, log):
+    log.append(json.dumps({"message": "GET", "path": "/items", "offset": 20, "status": 200}))
+    pair.reads(log, parse="json").writes_files().load()
+    pair.assert_agrees()
+
+    (file,) = visible_files(pair.folder)
+    file.write_text(file.read_text().replace("200", "500"))
+    assert pair.differences() == [("missing", at(log, 0))]
+
+
 def test_a_deleted_log_hides_no_repeat_of_the_live_one(pair, log, kafka):
     log.write(3)
     pair.reads(log).writes_topic(kafka).follow()

@@ -160,7 +160,8 @@ class JsonParser final : public Parser {
   }
 
   [[nodiscard]] std::string_view letters(std::string_view bytes) const override {
-    return bytes.size() < 2 ? std::string_view() : bytes.substr(1, bytes.size() - 2);
+    return bytes.size() < 2 || bytes.front() != '"' ? std::string_view()
+                                                    : bytes.substr(1, bytes.size() - 2);
   }
 
   [[nodiscard]] std::int64_t number(std::string_view bytes) const override {

@@ -40,10 +40,12 @@ class LineParts {
     const Member* const message = member_named(members_, "message", 0);
     const Member* const path = member_named(members_, "path", 1);
     const Member* const offset = member_named(members_, "offset", 2);
+    const Member* const read_at = member_named(members_, "timestamp", 4);
+    const bool has_the_rest = read_at != nullptr && member_named(members_, "host", 3) != nullptr;
     // Any other object is a parsed line.
-    if (message != nullptr && path != nullptr && offset != nullptr) {
+    if (message != nullptr && path != nullptr && offset != nullptr &&
+        (has_the_rest || members_.size() == values.size())) {
       values = {message->value, path->value, offset->value};
-      const Member* const read_at = member_named(members_, "timestamp", 4);
       stamp = read_at != nullptr ? stamp_of(read_at->value.bytes) : 0;
     }
     for (std::size_t field = 0; field < rooms_.size(); ++field) {

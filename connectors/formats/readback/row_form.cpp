@@ -34,7 +34,8 @@ void RowForm::add_field(const Table& table, std::size_t column, const Options& o
       column, options.format == Format::text && (part == Part::value || table.key.size() == 1),
       coding_of(table.columns[column], options, syntax));
   const bool is_string = field.is_text || field.coding.schema.kind == Kind::string;
-  field.is_decimal = is_string && table.columns[column].scale && !table.columns[column].array;
+  const Column& of = table.columns[column];  // For JSON Lines, only its scale shows a decimal.
+  field.is_decimal = is_string && !of.array && (of.type == Type::decimal || of.scale);
   if (options.has_changes && options.envelope != Envelope::upsert) {
     field.placeholder = field.is_text ? std::string(unavailable)
                                       : placeholder_of(table.columns[column], field.coding, syntax);

@@ -3,6 +3,7 @@
 #include <fmt/compile.h>
 
 #include <chrono>
+#include <cmath>
 #include <cstring>
 
 #include "connectors/formats/times.hpp"
@@ -125,6 +126,11 @@ Converted append_converted(std::string& out, std::string_view text, const Declar
 }
 
 void append_double(std::string& out, double value) {
+  if (!std::isfinite(value)) {  // No statement stores one, but a log can hold any bits.
+    const char* const infinity = value < 0 ? "-Infinity" : "Infinity";
+    out += std::isnan(value) ? "NaN" : infinity;
+    return;
+  }
   std::array<char, 48> room{};
   const auto print = [&](std::chars_format form) {
     return std::string_view(room.data(), std::to_chars(room.begin(), room.end(), value, form).ptr);

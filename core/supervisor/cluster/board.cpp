@@ -72,9 +72,7 @@ std::optional<std::uint64_t> Board::epoch_of(const std::string& job) const {
 std::map<std::string, std::optional<Place>> Board::due_moves() const {
   std::map<std::string, Past> pasts;
   for (const auto& [job, standing] : standings_) {
-    const bool is_failing = std::visit(
-        [](const auto& it) { return it.state.failing_since.has_value(); }, standing.record);
-    pasts[job] = {.fingerprint = standing.fingerprint, .is_failing = is_failing};
+    pasts[job] = {.fingerprint = standing.fingerprint, .failed_with = standing.failed_with};
   }
   return moves(members_, places_, pasts);
 }

@@ -68,7 +68,7 @@ void fields(auto& field, Glance& it) {
 void fields(auto& field, Standing& it) {
   bool is_stream = std::holds_alternative<StreamRecord>(it.record);
   field("epoch", it.epoch)("fingerprint", it.fingerprint)("paused", it.paused_by_user);
-  field("is_stream", is_stream);
+  field("failed_with", it.failed_with)("is_stream", is_stream);
   if (is_stream && !std::holds_alternative<StreamRecord>(it.record)) {
     it.record = StreamRecord{};
   }

@@ -6,6 +6,12 @@
 #include <ranges>
 
 namespace sinkd {
+namespace {
+
+/// A namesake that is an earlier run of this daemon leaves the roll within this time.
+constexpr Duration patience_with_namesake = std::chrono::seconds(12);
+
+}  // namespace
 
 SharedCluster::SharedCluster(std::string name, Neighbours neighbours)
     : name_(std::move(name)),
@@ -158,14 +164,16 @@ std::optional<Error> SharedCluster::refusal() const {
           .cause = fmt::format("cluster '{}' refuses this daemon, since another member has "
                                "the node name '{}': {}",
                                name_, offer_.node, offer.description),
-          .hints = {"Give each daemon its own `node`, and restart this one."}};
+          .hints = {"Give each daemon its own `node`, and restart this one.",
+                    "If the other has just died, this one joins by itself in a few seconds."}};
     }
   }
   return std::nullopt;
 }
 
 bool SharedCluster::is_stranded(const std::string& job) const {
-  return !kept_.contains(job) && (refusal() || (board_.members().empty() && link_->trouble()));
+  const bool is_refused = refusal() && around_.loop.now() - admitted_at_ > patience_with_namesake;
+  return !kept_.contains(job) && (is_refused || (board_.members().empty() && link_->trouble()));
 }
 
 std::vector<std::string> SharedCluster::warnings(const std::string& job) const {
@@ -199,6 +207,17 @@ std::optional<Error> SharedCluster::objection_to_release(const std::string& job)
                  .hints = {"Remove it from every member's configuration first."}};
   }
   return trouble();
+}
+
+std::optional<Error> SharedCluster::objection_to_starting_over(const std::string& job) const {
+  const auto lines = disagreements_on(job, offer_, board_.members());
+  if (lines.empty()) {
+    return std::nullopt;
+  }
+  return Error{
+      .system = "sinkd",
+      .cause = fmt::format("'{}' might start over with the wrong settings: {}", job, lines.front()),
+      .hints = {"Give every member the same configuration first, and reload each."}};
 }
 
 std::optional<std::string> SharedCluster::other_node_with(const std::string& job) const {
@@ -324,6 +343,9 @@ void SharedCluster::assign(const std::string& job, bool replica_dropped) {
 void SharedCluster::reconcile() {
   if (left_) {
     return;
+  }
+  if (!refusal()) {
+    admitted_at_ = around_.loop.now();
   }
   const bool up_to_date = informed_ && at_end_ && board_.too_new().empty();
   const std::optional<Error> obstacle = trouble();

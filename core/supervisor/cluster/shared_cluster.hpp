@@ -59,6 +59,7 @@ class SharedCluster {
   [[nodiscard]] const std::string& member() const { return member_; }
   [[nodiscard]] std::string leader() const { return leadership_.leader(board_); }
   [[nodiscard]] std::optional<Error> objection_to_release(const std::string& job) const;
+  [[nodiscard]] std::optional<Error> objection_to_starting_over(const std::string& job) const;
   /// The node of another member that has the job.
   [[nodiscard]] std::optional<std::string> other_node_with(const std::string& job) const;
 
@@ -98,7 +99,8 @@ class SharedCluster {
   bool has_to_speak_ = false;
   bool closed_ = false;
   bool left_ = false;
-  bool in_trouble_ = false;  ///< As the log last said.
+  Instant admitted_at_ = around_.loop.now();  ///< When it was last not known to be refused.
+  bool in_trouble_ = false;                   ///< As the log last said.
   Disagreements logged_disagreements_;
   std::size_t digest_ = 0;
   std::unique_ptr<ForumLink> link_;

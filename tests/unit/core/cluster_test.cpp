@@ -176,6 +176,31 @@ TEST_F(SeveralDaemons, NeverTakeAJobBackToAnEarlierFromUnasked) {
   EXPECT_EQ(shown("b", "app"), "running b.r1");
 }
 
+TEST_F(SeveralDaemons, LetAFailingJobTryTheEntryThatMayMendIt) {
+  start_two();
+  systems.at("app").append({std::string(FakeSystems::poison)});
+  loop.advance(3s);
+  ASSERT_TRUE(job_on("b", "app").record().state.failing_since);
+
+  plans["app"].on_bad_record = OnBadRecord::skip;
+  plans["app"].fingerprint = "edited";
+  ++plans["app"].digest;
+  reload("a");
+  loop.advance(5s);
+  EXPECT_EQ(shown("b", "app"), "running a.r1");
+}
+
+TEST_F(SeveralDaemons, DoNotStallForANamesakeThatHasJustDied) {
+  start_two();
+  kill("b");
+  start("b again", 1, "b");
+  loop.advance(20s);
+  for (const Transition& row : nodes["b again"].disk.history) {
+    EXPECT_NE(row.state.status, Status::stalled);
+  }
+  EXPECT_EQ(shown("b again", "app"), "running a.r1");
+}
+
 TEST_F(SeveralDaemons, DoNotBeginAJobAgainUnderAnotherIdPrefix) {
   start_two();
   plans["app"].destination.id_prefix = "new-";

@@ -1,11 +1,13 @@
 #include <gtest/gtest.h>
 
 #include <fstream>
+#include <limits>
 #include <random>
 
 #include "connectors/formats/binary.hpp"
 #include "connectors/mysql/binlog/group.hpp"
 #include "connectors/mysql/binlog/row_image.hpp"
+#include "connectors/mysql/values/conversion.hpp"
 
 namespace sinkd::mysql {
 namespace {
@@ -118,6 +120,13 @@ TEST(CompressedTransaction, OneInsideAnotherIsRefused) {
   };
   EXPECT_TRUE(unpacks(EventType::xid));
   EXPECT_FALSE(unpacks(EventType::payload));
+}
+
+TEST(LoggedDouble, ThatNoStatementCouldStoreIsStillSpeltOut) {
+  std::string text;
+  append_double(text, std::numeric_limits<double>::quiet_NaN());
+  append_double(text, -std::numeric_limits<double>::infinity());
+  EXPECT_EQ(text, "NaN-Infinity");
 }
 
 }  // namespace
