@@ -36,6 +36,9 @@ if(SINKD_SANITIZE)
   add_compile_options(-fsanitize=${SINKD_SANITIZE} -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${SINKD_SANITIZE})
+  if(SINKD_SANITIZE STREQUAL thread)
+    add_compile_options(-Wno-tsan)  # It cannot follow Asio's fences, but sees its locks.
+  endif()
 endif()
 
 include(GNUInstallDirs)
