@@ -103,3 +103,8 @@ if(SINKD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+add_library(thread_sanitizer OBJECT EXCLUDE_FROM_ALL tests/thread_sanitizer.cpp)
+if(SINKD_SANITIZE STREQUAL thread)
+  target_link_libraries(sinkd PRIVATE thread_sanitizer)
+endif()

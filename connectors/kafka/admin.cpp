@@ -354,6 +354,9 @@ Result<std::set<std::string>> group_members(const Client& client, const std::str
   const auto event = demand(client,
                             {.doing = fmt::format("list the members of group '{}'", group),
                              .op = RD_KAFKA_ADMIN_OP_DESCRIBECONSUMERGROUPS,
+                             // librdkafka uses freed memory if this times out before it has reached
+                             // the coordinator. So the call ends first, and the client with it.
+                             .first_timeout_ms = 200'000,
                              .send = send,
                              .verdict = take_members},
                             call);
