@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import threading
 import time
 from contextlib import contextmanager
 
@@ -24,19 +25,24 @@ LOST_RACES = ("CommitFailedException", "ValidationException", "NotFoundException
 
 @contextmanager
 def another_client(tables, chance):
-    """Compacts and expires in the background, in a race that it may always lose."""
+    """Compacts and expires in the background, in a race that it may always lose.
+
+    It rests while the lock that it yields is held.
+    """
+    turn = threading.Lock()
 
     def maintain(ended):
         while not ended.wait(chance.uniform(0.1, 0.5)):
             action = chance.choice(["compact", "compact", "rewrite-manifests", "expire"])
             try:
-                chance.choice(tables).java(action)
+                with turn:
+                    chance.choice(tables).java(action)
             except JavaError as error:
                 if not any(race in str(error) for race in LOST_RACES):
                     raise
 
     with in_background(maintain):
-        yield
+        yield turn
 
 
 def kill_at_a_random_moment(mirror, chance):
@@ -76,15 +82,16 @@ def test_the_tables_equal_their_sources_whatever_happens(request, mirror, daemon
             commit_interval="50ms",
         )
         tables = [lake.table(name) for name in TABLES]
-        with another_client(tables, random.Random(SEED)):
+        with another_client(tables, random.Random(SEED)) as turn:
             for kill in range(KILLS):
                 if relay:
                     kill_at_a_request(mirror, relay, chance)
                 else:
                     kill_at_a_random_moment(mirror, chance)
                 if kill < len(tables):
-                    tables[kill].java("compact")
-                    tables[kill].java("expire")
+                    with turn:
+                        tables[kill].java("compact")
+                        tables[kill].java("expire")
                 if chance.random() < 0.3:
                     shutil.rmtree(daemon.state_dir / "cache", ignore_errors=True)
                 daemon.start()
