@@ -27,7 +27,7 @@ CORE_LIBRARIES = {
     "core/lifecycle/": (),
     "core/verify/": (),
     "core/store/": ("sqlite3.h", "boost/json", "boost/system/"),
-    "core/supervisor/": ("boost/asio", "boost/system/"),
+    "core/supervisor/": ("boost/asio", "boost/json", "boost/system/"),
 }
 SYSTEM = re.compile(r"[a-z_]+|fmt/.*|sys/.*|(fcntl|grp|pthread|unistd)\.h")
 
